@@ -1,0 +1,137 @@
+package localstore
+
+import (
+	"container/heap"
+	"encoding/binary"
+
+	"github.com/nazik-go/nazik/frontier/driver"
+)
+
+// A pile is a priority queue of records that costs a few bytes for each and
+// gives the garbage collector nothing to trace. Records lie in a log in order
+// of arrival. Neighbours of one rank form a run, and only runs are in the heap.
+type pile struct {
+	log  []byte // of each record: flags, ID, priority, length, payload
+	runs runs
+	last rank // of the last record in the log
+	open bool // that record's run is still in the heap
+	dead int  // bytes of the log that are no longer needed
+}
+
+// The flags of a record in the log.
+const (
+	visited = 1 << iota
+	follows // it is in the run of the record before it
+	removed
+)
+
+// A rank orders records, the lowest first.
+type rank struct {
+	front bool // before all others
+	key   int64
+}
+
+type run struct {
+	rank
+	at int // the offset of its first record
+}
+
+// push returns the offset of the record.
+func (p *pile) push(r driver.Record, k rank) int {
+	at := len(p.log)
+	var flags byte
+	if r.Visited {
+		flags = visited
+	}
+	if p.open && p.last == k {
+		flags |= follows
+	} else {
+		p.runs = append(p.runs, run{k, at})
+		heap.Fix(&p.runs, len(p.runs)-1)
+	}
+	p.last, p.open = k, true
+	const header = 1 + 8 + 2*binary.MaxVarintLen64
+	if need := at + header + len(r.Payload); need > cap(p.log) {
+		// append would leave up to half of a small log unused.
+		p.log = append(make([]byte, 0, need+need/4), p.log...)
+	}
+	p.log = binary.LittleEndian.AppendUint64(append(p.log, flags), r.ID)
+	p.log = binary.AppendVarint(p.log, int64(r.Priority))
+	p.log = binary.AppendUvarint(p.log, uint64(len(r.Payload)))
+	p.log = append(p.log, r.Payload...)
+	return at
+}
+
+// read returns the record at an offset, and the offset of the next. Payloads
+// are never overwritten, so this one is not copied.
+func (p *pile) read(at int) (r driver.Record, end int) {
+	r.Visited = p.log[at]&visited != 0
+	r.ID = binary.LittleEndian.Uint64(p.log[at+1:])
+	priority, n := binary.Varint(p.log[at+9:])
+	size, m := binary.Uvarint(p.log[at+9+n:])
+	start := at + 9 + n + m
+	end = start + int(size)
+	r.Priority, r.Payload = int(priority), p.log[start:end:end]
+	return r, end
+}
+
+// remove takes out the record at an offset.
+func (p *pile) remove(at int) driver.Record {
+	r, end := p.read(at)
+	p.log[at] |= removed
+	p.dead += end - at
+	// The first run always begins with a live record.
+	for len(p.runs) > 0 && p.log[p.runs[0].at]&removed != 0 {
+		_, next := p.read(p.runs[0].at)
+		if next < len(p.log) && p.log[next]&follows != 0 {
+			p.runs[0].at = next
+			continue
+		}
+		p.open = p.open && next < len(p.log)
+		heap.Pop(&p.runs)
+	}
+	return r
+}
+
+// compact frees the log if it is mostly dead, and reports the new offsets.
+func (p *pile) compact(moved func(id uint64, at int)) {
+	const worthwhile = 4 << 10
+	live := len(p.log) - p.dead
+	if live > 0 && (p.dead < worthwhile || p.dead < 2*live) {
+		return
+	}
+	old := *p
+	*p = pile{}
+	if live > 0 {
+		p.log = make([]byte, 0, live+live/8)
+	}
+	for len(old.runs) > 0 {
+		first := old.runs[0]
+		r := old.remove(first.at)
+		moved(r.ID, p.push(r, first.rank))
+	}
+}
+
+type runs []run
+
+func (r runs) Len() int      { return len(r) }
+func (r runs) Swap(i, j int) { r[i], r[j] = r[j], r[i] }
+
+func (r runs) Less(i, j int) bool {
+	a, b := r[i], r[j]
+	switch {
+	case a.front != b.front:
+		return a.front
+	case a.key != b.key:
+		return a.key < b.key
+	}
+	return a.at < b.at
+}
+
+// Push and Pop pass no value, since boxing one would allocate.
+func (r *runs) Push(any) {}
+
+func (r *runs) Pop() any {
+	*r = (*r)[:len(*r)-1]
+	return nil
+}
