@@ -1,8 +1,6 @@
 package localstore
 
 import (
-	"strings"
-
 	"github.com/nazik-go/nazik/frontier/driver"
 )
 
@@ -17,7 +15,7 @@ func (e *Engine[D]) add(a driver.Addition, now int64) (added driver.Added) {
 	for i := range a.Entries {
 		entry := &a.Entries[i]
 		if h == nil || h.Name != entry.Host {
-			h = e.hosts[entry.Host]
+			h = e.find(entry.Host)
 		}
 		status := Unknown
 		if h != nil {
@@ -28,7 +26,7 @@ func (e *Engine[D]) add(a driver.Addition, now int64) (added driver.Added) {
 			e.refuse(&added, driver.HostDropped, 1)
 		case status == Unknown && h != nil && entry.Budget > 0 && h.Total() >= entry.Budget:
 			e.refuse(&added, driver.OverHostBudget, 1)
-		case status == Unknown && a.MaxURLs > 0 && e.sum.Total() >= a.MaxURLs:
+		case status == Unknown && a.MaxURLs > 0 && e.Totals.Total() >= a.MaxURLs:
 			e.refuse(&added, driver.OverTotalBudget, 1)
 		case status == Unknown, status == Failed && a.Kind != driver.Discover:
 			if h == nil {
@@ -67,15 +65,8 @@ func (e *Engine[D]) queue(h *Host[D], r driver.Record, was Status, kind driver.K
 	e.settle(h, before, now)
 }
 
-func (e *Engine[D]) create(name string) *Host[D] {
-	// The name may be a slice of a URL, or of a whole page.
-	h := &Host[D]{Name: strings.Clone(name)}
-	e.Restore(h)
-	return h
-}
-
 func (e *Engine[D]) refuse(added *driver.Added, reason driver.Reason, n int) {
-	for _, counts := range []*map[driver.Reason]int{&added.Refused, &e.Refused} {
+	for _, counts := range []*map[driver.Reason]int{&added.Refused, &e.Totals.Refused} {
 		if *counts == nil {
 			*counts = map[driver.Reason]int{}
 		}
