@@ -1,0 +1,196 @@
+package robots
+
+import (
+	"strings"
+	"unsafe"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/nazik-go/nazik/internal/agent"
+)
+
+// A kind is what a line means. Each but the first two is also a key's proper spelling.
+type kind uint8
+
+const (
+	unreadable kind = iota
+	other           // "Name: value", with a name that we do not know
+	disallow
+	userAgent
+	allow
+	sitemap
+	crawlDelay
+	requestRate
+	contentSignal
+	contentUsage
+)
+
+func (k kind) isRule() bool  { return k == allow || k == disallow }
+func (k kind) isUsage() bool { return k == contentSignal || k == contentUsage }
+
+// String returns the proper spelling of k's key.
+func (k kind) String() string { return spellings[k].text }
+
+// A spelling is an index into spellings.
+type spelling uint8
+
+func (s spelling) kind() kind { return spellings[s].kind }
+
+// spellings holds the keys, the most frequent first, and then their misspellings.
+// Those of the RFC's keys are exactly the ones that Google's parser accepts: one
+// more would split a file into other groups than its owner has tested.
+var spellings = [...]struct {
+	text string
+	kind kind
+}{
+	unreadable:    {"", unreadable},
+	other:         {"", other},
+	disallow:      {"Disallow", disallow},
+	userAgent:     {"User-agent", userAgent},
+	allow:         {"Allow", allow},
+	sitemap:       {"Sitemap", sitemap},
+	crawlDelay:    {"Crawl-delay", crawlDelay},
+	requestRate:   {"Request-rate", requestRate},
+	contentSignal: {"Content-Signal", contentSignal},
+	contentUsage:  {"Content-Usage", contentUsage},
+
+	{"Useragent", userAgent}, {"User agent", userAgent},
+	{"Dissallow", disallow}, {"Dissalow", disallow}, {"Disalow", disallow}, {"Diasllow", disallow}, {"Disallaw", disallow},
+	{"Site-map", sitemap},
+	{"Crawldelay", crawlDelay}, {"Crawl delay", crawlDelay}, {"Crawl_delay", crawlDelay},
+}
+
+// decode returns the text of a file's first MaxSize bytes, and whether there was
+// more. The text may share data's memory.
+func decode(data []byte) (text string, truncated bool) {
+	// One byte past the limit tells whether the last line is whole.
+	text, truncated = view(data[:min(len(data), MaxSize+1)]), len(data) > MaxSize
+	if isUTF16(data) {
+		// The decoder replaces what it cannot read, so with a mark it has no error to give.
+		text, _ = unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM).NewDecoder().String(text)
+		truncated = truncated || len(text) > MaxSize
+	}
+	if truncated {
+		text = text[:min(len(text), MaxSize+1)]
+		text = text[:max(0, strings.LastIndexAny(text, "\r\n"))]
+	}
+	for _, mark := range [...]string{"\xEF\xBB\xBF", "\xEF\xBB", "\xEF"} {
+		if rest, ok := strings.CutPrefix(text, mark); ok {
+			return rest, truncated
+		}
+	}
+	return text, truncated
+}
+
+func isUTF16(data []byte) bool {
+	return strings.HasPrefix(view(data), "\xFF\xFE") || strings.HasPrefix(view(data), "\xFE\xFF")
+}
+
+// view returns b as a string without a copy. The string must not outlive the
+// call that was given b.
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// A scanner steps through the lines of a text that hold more than a comment.
+type scanner struct {
+	text string
+	pos  int // where the next line starts
+	// Where each of these bytes is next found. A search is repeated only once pos
+	// has passed its result, so a byte that the file lacks is sought just once.
+	lf, cr, hash int
+
+	number int    // of the current line, from 1
+	line   string // the current line, without its comment and outer space
+}
+
+func newScanner(text string) scanner { return scanner{text: text, lf: -1, cr: -1, hash: -1} }
+
+func (s *scanner) next() bool {
+	for s.pos < len(s.text) {
+		if s.lf < s.pos {
+			s.lf = s.find('\n')
+		}
+		if s.cr < s.pos {
+			s.cr = s.find('\r')
+		}
+		if s.hash < s.pos {
+			s.hash = s.find('#')
+		}
+		end := min(s.lf, s.cr)
+		line := trimSpace(s.text[s.pos:min(end, s.hash)])
+		s.number++
+		s.pos = end + 1
+		if s.lf == s.pos { // CRLF
+			s.pos++
+		}
+		if line != "" {
+			s.line = line
+			return true
+		}
+	}
+	return false
+}
+
+func (s *scanner) find(c byte) int {
+	if i := strings.IndexByte(s.text[s.pos:], c); i >= 0 {
+		return s.pos + i
+	}
+	return len(s.text)
+}
+
+// split returns a line's key and value. The value of an unknown key is the whole
+// line, since the name has to be kept with it.
+func split(line string) (key spelling, value string) {
+	if value, ok := strings.CutPrefix(line, "Disallow:"); ok { // four lines in five
+		return spelling(disallow), trimSpace(value)
+	}
+	first := line[0] | 0x20
+	if first < 'a' || first > 'z' {
+		return spelling(unreadable), ""
+	}
+	for key := spelling(disallow); int(key) < len(spellings); key++ {
+		text := spellings[key].text
+		if text[0]|0x20 != first || len(line) < len(text) {
+			continue
+		}
+		if start := line[:len(text)]; start == text || strings.EqualFold(start, text) {
+			if value, ok := afterKey(line[len(text):]); ok {
+				return key, value
+			}
+		}
+	}
+	if strings.HasPrefix(trimSpace(line[len(agent.Leading(line)):]), ":") {
+		return spelling(other), line
+	}
+	return spelling(unreadable), ""
+}
+
+// afterKey returns the value in the rest of a line that starts with a known key.
+// As in Google's parser, the key may go on ("Disallowed:"), and a value of one
+// word needs no colon.
+func afterKey(rest string) (value string, ok bool) {
+	if value, ok := strings.CutPrefix(rest, ":"); ok {
+		return trimSpace(value), true
+	}
+	before, after, hasColon := strings.Cut(rest, ":")
+	if i := strings.IndexAny(before, " \t"); i >= 0 {
+		word := trimSpace(rest[i:])
+		ownsColon := word[0] == '/' || word[0] == '*' || strings.HasPrefix(word, "http")
+		if !strings.ContainsAny(word, " \t") && (!hasColon || ownsColon) {
+			return word, true
+		}
+	}
+	return trimSpace(after), hasColon
+}
+
+// trimSpace trims ASCII white space only, as other robots do.
+func trimSpace(s string) string {
+	for s != "" && isSpace(s[0]) {
+		s = s[1:]
+	}
+	for s != "" && isSpace(s[len(s)-1]) {
+		s = s[:len(s)-1]
+	}
+	return s
+}
+
+func isSpace(c byte) bool { return c == ' ' || '\t' <= c && c <= '\r' }
