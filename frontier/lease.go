@@ -1,0 +1,349 @@
+package frontier
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/nazik-go/nazik/frontier/driver"
+)
+
+// A Lease holds one URL and its whole host, until one call of Done, Retry or
+// Release ends it, or it expires. Its methods are safe for concurrent use.
+// Changing its fields changes nothing in the Frontier.
+type Lease struct {
+	Item
+
+	// Host is the name of the URL's host, or of its group.
+	Host string
+
+	// HostState is the last Outcome.HostState of the host. Its bytes may be
+	// the store's own, and must not be changed.
+	HostState []byte
+
+	// Tries counts the earlier tries of the URL since it was added or last done.
+	Tries int
+
+	// Revisit says that the URL has been done before.
+	Revisit bool
+
+	// Validators are those of the Done that asked for this revisit.
+	Validators []byte
+
+	// Interrupted says that the host's last lease expired, so nobody knows
+	// when the host was last visited. A polite caller waits one gap first.
+	Interrupted bool
+
+	// Expires is when the lease ends unless it is extended. A request that is
+	// under way cannot be called back, so its deadline should come sooner.
+	Expires time.Time
+
+	frontier *Frontier
+	host     string
+	token    uint64
+	record   driver.Record
+
+	mu  sync.Mutex // guards end
+	end time.Time  // zero once the lease has been ended
+}
+
+// An Outcome is what a visit has shown. The zero value says: no links, the host
+// is free, no revisit.
+type Outcome struct {
+	// Links are queued as by Frontier.AddLinks, and are in the store before
+	// the lease ends. Their refusals are counted in Stats.
+	Links []Item
+
+	// Redirect is where the URL leads. It is queued like a link and, by Done,
+	// even if it has the lease's own key, as when /p?utm_source=x leads to /p.
+	// It then takes the place of the leased URL, at the front. A redirect to the
+	// very same URL, or a sixth such hop, is refused as a RedirectLoop.
+	Redirect *Item
+
+	// HostFree is when the host may be visited again. Zero is now.
+	HostFree time.Time
+
+	// HostState is kept for the host's later leases, even while its queue is
+	// empty. With nil the last one stays, and nothing is written.
+	HostState []byte
+
+	// Revisit asks Done to bring the page back. On the last try it makes Retry
+	// keep the page for its next revisit instead of marking it failed.
+	Revisit Revisit
+
+	// Validators, up to 64 KiB, are kept by Done for the revisit.
+	Validators []byte
+
+	// Due, unless zero, keeps the URL waiting until then while its host goes
+	// on, after which it joins the back of the queue. With Done it asks for a
+	// revisit at that time, whatever the bounds.
+	Due time.Time
+}
+
+// Revisit says whether a page is to come back, and how it has fared. The first
+// revisit follows after [Config.MinRevisit]. From then on the interval halves
+// when the page has changed and doubles when it has not, within the bounds.
+type Revisit uint8
+
+// The values of [Outcome.Revisit].
+const (
+	NoRevisit Revisit = iota
+	Changed
+	Unchanged
+)
+
+const (
+	// maxHops bounds the redirects among the spellings of one URL.
+	maxHops = 5
+
+	// maxDoublings bounds the growth of Config.RetryDelay.
+	maxDoublings = 6
+)
+
+func (f *Frontier) newLease(a answer, v visit) *Lease {
+	if !f.local {
+		f.mu.Lock()
+		f.held[a.Host] = a.Token
+		f.mu.Unlock()
+	}
+	end := a.asked.Add(f.config.LeaseTime)
+	return &Lease{
+		Item: v.Item, Host: a.Host, HostState: a.HostState, Tries: v.tries,
+		Revisit: a.Visited, Validators: v.validators, Interrupted: a.Interrupted, Expires: end,
+		frontier: f, host: a.Host, token: a.Token, record: a.Record, end: end,
+	}
+}
+
+// stored returns the visit as the store has it, whatever the caller has done to
+// the fields. Next has shown that it can be read.
+func (l *Lease) stored() visit {
+	v, _ := parseVisit(l.record.Payload, l.host)
+	v.Priority = l.record.Priority
+	return v
+}
+
+// Done ends the lease: the URL has been dealt with, and does not come again
+// unless o asks for a revisit.
+func (l *Lease) Done(ctx context.Context, o Outcome) error {
+	if len(o.Validators) > maxData {
+		return fmt.Errorf("frontier: Validators has %d bytes: the most is %d", len(o.Validators), maxData)
+	}
+	b, err := l.links(ctx, o.Links)
+	if err != nil {
+		return err
+	}
+	defer b.free()
+	r := o.report(driver.Done)
+	if o.Redirect != nil && l.hop(b, *o.Redirect, &r) {
+		return l.finish(ctx, r, b)
+	}
+	if o.Revisit != NoRevisit || !o.Due.IsZero() {
+		v := l.stored()
+		v.validators = o.Validators
+		l.revisit(&r, v, o)
+		r.Record.Visited = true
+	}
+	return l.finish(ctx, r, b)
+}
+
+// hop adds the target of a redirect to b, or if it has the lease's own key puts
+// it in the lease's place and returns true.
+func (l *Lease) hop(b *batch, target Item, r *driver.Report) bool {
+	to := visit{Item: target}
+	if !b.add(&to) {
+		return false
+	}
+	if e := b.Entries[len(b.Entries)-1]; e.Host != l.host || e.ID != l.record.ID {
+		return false
+	}
+	from := l.stored()
+	if from.hops >= maxHops || from.URL == to.URL {
+		count(&b.Refused, RedirectLoop, 1)
+		return false
+	}
+	to.hops, to.interval = from.hops+1, from.interval
+	r.Fate, r.Record = driver.Front, l.recordOf(to)
+	return true
+}
+
+// revisit makes r keep v for its next visit.
+func (l *Lease) revisit(r *driver.Report, v visit, o Outcome) {
+	switch o.Revisit {
+	case Changed:
+		v.interval /= 2
+	case Unchanged:
+		v.interval = min(v.interval, driver.MaxDuration) * 2
+	}
+	c := &l.frontier.config
+	v.interval = min(max(v.interval, c.MinRevisit), c.MaxRevisit)
+	v.tries, v.hops = 0, 0
+	r.Fate, r.Record, r.After = driver.Wait, l.recordOf(v), v.interval
+	if !o.Due.IsZero() {
+		r.After = until(o.Due)
+	}
+}
+
+// Retry ends the lease after a failure, at the cost of a try. The URL goes
+// behind its host's others of the same priority, and the host rests for at
+// least [Config.RetryDelay]. If that was the last try, the URL has failed and
+// Retry returns [ErrOutOfTries]; [Frontier.Add] can queue it again.
+func (l *Lease) Retry(ctx context.Context, o Outcome) error {
+	v, c := l.stored(), &l.frontier.config
+	r := o.report(driver.Back)
+	r.Rest = max(r.Rest, c.RetryDelay<<min(v.tries, maxDoublings))
+	v.tries++
+	r.Record = l.recordOf(v)
+	if v.tries < c.MaxTries {
+		return l.putBack(ctx, r, o)
+	}
+	r.Fate = driver.Fail
+	if o.Revisit != NoRevisit {
+		l.revisit(&r, v, o)
+	}
+	if err := l.putBack(ctx, r, o); err != nil {
+		return err
+	}
+	c.Logger.WarnContext(ctx, "URL is out of tries", "url", v.URL, "tries", v.tries)
+	return ErrOutOfTries
+}
+
+// LastTry reports whether Retry would return [ErrOutOfTries].
+func (l *Lease) LastTry() bool { return l.stored().tries >= l.frontier.config.MaxTries-1 }
+
+// Release ends the lease when the URL was not tried: the host was busy, its
+// robots.txt could not be had, or the program is stopping. The URL goes back to
+// the front, at no cost. Like every method it needs a context that has not
+// ended, so after a stop give it [context.WithoutCancel].
+func (l *Lease) Release(ctx context.Context, o Outcome) error {
+	r := o.report(driver.Front)
+	r.Record = l.record
+	return l.putBack(ctx, r, o)
+}
+
+func (l *Lease) putBack(ctx context.Context, r driver.Report, o Outcome) error {
+	b, err := l.links(ctx, o.Links)
+	if err != nil {
+		return err
+	}
+	defer b.free()
+	if o.Redirect != nil {
+		b.add(&visit{Item: *o.Redirect})
+	}
+	if !o.Due.IsZero() && r.Fate != driver.Fail {
+		r.Fate, r.After = driver.Wait, until(o.Due)
+	}
+	return l.finish(ctx, r, b)
+}
+
+// lapse settles a claim on a host whose lease has expired that many times. The
+// URL goes to the back, so that those which were leased when a bad page brought
+// the process down do not share its next tries.
+func (l *Lease) lapse(ctx context.Context, lapses int) error {
+	v, f := l.stored(), l.frontier
+	v.tries++
+	r := driver.Report{Fate: driver.Back, Record: l.recordOf(v), Interrupted: true}
+	if v.tries < f.config.MaxTries {
+		f.config.Logger.InfoContext(ctx, "lease expired", "url", v.URL, "tries", v.tries)
+	} else {
+		r.Fate = driver.Fail
+		f.config.Logger.WarnContext(ctx, "URL is out of tries: its last lease expired", "url", v.URL, "tries", v.tries)
+		if f.config.OnFail != nil && lapses == 1 {
+			f.config.OnFail(ctx, v.Item)
+		}
+	}
+	return l.finish(f.background, r, nil)
+}
+
+// Extend makes the lease last for [Config.LeaseTime] from now. It leaves the
+// field Expires as it is, so that it can be called beside the lease's holder.
+func (l *Lease) Extend(ctx context.Context) error {
+	if err := l.usable(ctx); err != nil {
+		return err
+	}
+	f := l.frontier
+	end := time.Now().Add(f.config.LeaseTime)
+	if err := f.store.Extend(ctx, l.host, l.token, f.config.LeaseTime); err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.end.IsZero() && end.After(l.end) {
+		l.end = end
+	}
+	return nil
+}
+
+func (l *Lease) deadline() time.Time {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.end
+}
+
+// usable keeps a late call from the store, where it might add links before it
+// finds that the lease is gone.
+func (l *Lease) usable(ctx context.Context) error {
+	if err := l.frontier.usable(ctx); err != nil {
+		return err
+	}
+	if time.Until(l.deadline()) <= 0 {
+		return ErrLeaseExpired
+	}
+	return nil
+}
+
+// links returns the batch that goes with the end of the lease. Links beyond one
+// batch are added beforehand.
+func (l *Lease) links(ctx context.Context, items []Item) (*batch, error) {
+	if err := l.usable(ctx); err != nil {
+		return nil, err
+	}
+	if early := len(items) - maxBatch; early > 0 {
+		if _, err := l.frontier.AddLinks(ctx, items[:early]...); err != nil {
+			return nil, err
+		}
+		items = items[early:]
+	}
+	return l.frontier.newBatch(driver.Discover, items), nil
+}
+
+func (l *Lease) finish(ctx context.Context, r driver.Report, links *batch) error {
+	f := l.frontier
+	r.Host, r.Token, r.Record.ID = l.host, l.token, l.record.ID
+	if links != nil {
+		r.Links = links.Addition
+	}
+	err := f.store.Finish(ctx, r)
+	f.signal()
+	if err != nil && !errors.Is(err, ErrLeaseExpired) {
+		return err
+	}
+	l.mu.Lock()
+	l.end = time.Time{}
+	l.mu.Unlock()
+	if !f.local {
+		f.mu.Lock()
+		if f.held[l.host] == l.token {
+			delete(f.held, l.host)
+		}
+		f.mu.Unlock()
+	}
+	return err
+}
+
+func (l *Lease) recordOf(v visit) driver.Record {
+	return driver.Record{Priority: v.Priority, Visited: l.record.Visited, Payload: v.append(nil, l.host)}
+}
+
+func (o *Outcome) report(fate driver.Fate) driver.Report {
+	return driver.Report{Fate: fate, Rest: until(o.HostFree), HostState: o.HostState}
+}
+
+// until turns a time of this machine into a duration for the store.
+func until(t time.Time) time.Duration {
+	if t.IsZero() {
+		return 0
+	}
+	return min(max(time.Until(t), 0), driver.MaxDuration)
+}
