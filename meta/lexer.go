@@ -1,0 +1,140 @@
+package meta
+
+import (
+	"bytes"
+	"io"
+
+	"golang.org/x/net/html"
+)
+
+// A lexer is html.Tokenizer in bounded memory. It finds names and attributes in
+// a token's raw bytes, because the tokenizer's own methods copy each of them.
+type lexer struct {
+	source
+	z       *html.Tokenizer
+	pending []byte // goes to the tokenizer before the rest of the source
+
+	raw     []byte   // the current token
+	rawText *element // whose content the current token is, if that holds no tags
+	rawNext *element // the same for the next token
+	piece   bool     // raw is a piece of an overlong text
+	crowded bool     // the last tag had very many attributes
+
+	attributes
+}
+
+// readSize keeps the tokenizer from reading far ahead, so that skipRawText has
+// most of a script to skip.
+const readSize = 512
+
+func (l *lexer) open(r io.Reader, contentType string) {
+	l.source.open(r, contentType)
+	l.start()
+}
+
+// start begins at the start of the source.
+func (l *lexer) start() {
+	*l = lexer{source: l.source}
+	l.newTokenizer()
+}
+
+func (l *lexer) close() {
+	l.source.close()
+	*l = lexer{source: l.source}
+}
+
+func (l *lexer) newTokenizer() {
+	l.z = html.NewTokenizer(l)
+	l.z.SetMaxBuf(maxToken)
+}
+
+// Read feeds the tokenizer.
+func (l *lexer) Read(p []byte) (int, error) {
+	if len(l.pending) > 0 {
+		n := copy(p, l.pending)
+		l.pending = l.pending[n:]
+		return n, nil
+	}
+	return l.utf8.Read(p[:min(len(p), readSize)])
+}
+
+// next moves to the next token.
+func (l *lexer) next() html.TokenType {
+	if l.crowded {
+		l.crowded = false
+		l.resume(l.rawNext, nil)
+	}
+	l.rawText, l.rawNext, l.piece, l.dropped = l.rawNext, nil, false, 0
+	for {
+		kind := l.z.Next()
+		if l.raw = l.z.Raw(); len(l.raw) < maxToken {
+			return kind
+		}
+		if l.shorten(kind); l.piece {
+			return html.TextToken
+		}
+	}
+}
+
+// element returns the element of the current start or end tag.
+func (l *lexer) element() *element {
+	name := l.raw[1 : len(l.raw)-1]
+	if name[0] == '/' {
+		el, _ := lookup(name[1:])
+		return el
+	}
+	el, n := lookup(name)
+	l.unread, l.scanned = name[n:], false
+	l.crowded = len(l.unread) > crowdedSize && isCrowded(l.unread)
+	return el
+}
+
+// text returns the text of the current text token.
+func (l *lexer) text() []byte {
+	if !l.piece {
+		if bytes.IndexByte(l.raw, '&') < 0 && l.rawText == nil {
+			return valid(l.raw)
+		}
+		return valid(l.z.Text())
+	}
+	if l.rawText != nil && l.rawText.role != roleTitle {
+		return valid(l.raw)
+	}
+	return valid([]byte(html.UnescapeString(string(l.raw))))
+}
+
+// expectRawText notes that the tokenizer takes el's content as one text.
+func (l *lexer) expectRawText(el *element) { l.rawNext = el }
+
+// skipRawText passes over as much of el's content as cannot end it. Scripts and
+// styles are a third of a real page, and the tokenizer would look at each byte.
+func (l *lexer) skipRawText(el *element) {
+	if ahead := l.z.Buffered(); len(l.pending) > 0 || inertLength(ahead, el.name) < len(ahead) {
+		return
+	}
+	for {
+		if _, err := l.utf8.Peek(1); err != nil {
+			return // the tokenizer meets it too
+		}
+		ahead, _ := l.utf8.Peek(l.utf8.Buffered())
+		if n, _ := l.utf8.Discard(inertLength(ahead, el.name)); n < len(ahead) {
+			return
+		}
+	}
+}
+
+// inertLength returns how much of text comes before anything that might be the
+// named end tag, or the "<!--" that changes how a script ends.
+func inertLength(text []byte, name string) int {
+	for at := 0; ; at++ {
+		i := bytes.IndexByte(text[at:], '<')
+		if i < 0 {
+			return len(text)
+		}
+		at += i
+		after := text[at+1:]
+		if len(after) <= len(name) || string(after[:3]) == "!--" || after[0] == '/' && equalFold(after[1:1+len(name)], name) {
+			return at
+		}
+	}
+}
