@@ -1,0 +1,253 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/http/httptrace"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// maxIdleHold is how long a body that nobody reads keeps its host's slot.
+const maxIdleHold = time.Second
+
+var (
+	errResend = errors.New("fetch: the server closed the connection without an answer")
+	errSwitch = errors.New("fetch: the server switched protocols, which is not supported")
+)
+
+// An attempt is one request on the network, from its turn to the end of its
+// body, and is that body too.
+type attempt struct {
+	t      *Transport
+	slot   *slot
+	start  time.Time
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	trace  httptrace.ClientTrace
+
+	// net/http sets these from goroutines of its own.
+	reached atomic.Bool  // it has dialled, or taken a connection
+	proxied atomic.Bool  // its dial is to a proxy
+	written atomic.Bool  // the request has gone out
+	setUp   atomic.Int64 // how long it took to get that far
+
+	mu        sync.Mutex // guards the fields below, and comes before Transport.mu
+	timer     *time.Timer
+	idleSince time.Time // zero while the answer is awaited or a Read runs
+	released  bool      // the slot is free
+	done      bool      // and the timer is stopped
+	unbooked  int64     // bytes that are read and not yet counted
+
+	body
+}
+
+type attemptKey struct{}
+
+func attemptOf(ctx context.Context) *attempt {
+	a, _ := ctx.Value(attemptKey{}).(*attempt)
+	return a
+}
+
+// send makes an attempt with v's slot, which it or the body frees. It reports
+// whether v should try again.
+func (t *Transport) send(v *visit, req *http.Request, now time.Time, maxBytes int64) (resp *http.Response, again bool, err error) {
+	a := &attempt{t: t, slot: v.slot, start: now}
+	a.ctx, a.cancel = context.WithCancelCause(v.ctx)
+	a.trace.GotConn, a.trace.WroteHeaders = a.gotConn, a.wroteHeaders
+	a.mu.Lock()
+	a.timer = time.AfterFunc(min(maxIdleHold, time.Duration(bound(t.config.Timeout))), a.watch)
+	a.mu.Unlock()
+	defer func() {
+		if a.source == nil { // also if Wrap's RoundTripper panics
+			a.finish(nil)
+		}
+	}()
+
+	ctx := context.WithValue(httptrace.WithClientTrace(a.ctx, &a.trace), attemptKey{}, a)
+	resp, err = t.next.RoundTrip(req.WithContext(ctx))
+	switch {
+	case a.ctx.Err() != nil:
+		// A server that sees us leave may still answer, with its work half done.
+		err = context.Cause(a.ctx)
+	case err == nil && resp == nil:
+		err = errors.New("fetch: Config.Wrap's RoundTripper returned neither a response nor an error")
+	case err == nil && resp.StatusCode == http.StatusSwitchingProtocols:
+		err = errSwitch // net/http hands such a connection over, and no timeout reaches it
+	}
+	if err != nil && resp != nil && resp.Body != nil {
+		resp.Body.Close()
+	}
+	now = time.Now()
+	again, pause := a.record(v, resp, err, now)
+	a.report(req, resp, err, now, pause)
+	if err != nil {
+		return nil, again, err
+	}
+	resp.Request = req
+	mendLocation(resp)
+	a.takeBody(resp, maxBytes, now)
+	return resp, again, nil
+}
+
+// gotConn stops HTTP/2 from sending a request again by itself, unpaced: it
+// looks at the context once more before it writes. HTTP/1 does not, and is
+// stopped in proxyHook.
+func (a *attempt) gotConn(httptrace.GotConnInfo) {
+	a.reached.Store(true)
+	if a.written.Load() {
+		a.cancel(errResend)
+	}
+}
+
+func (a *attempt) wroteHeaders() {
+	now := time.Now()
+	a.setUp.Store(int64(now.Sub(a.start)))
+	a.written.Store(true)
+	// Only an answer proves that the server has a request, but to wait for one
+	// would leave a host with several slots using one.
+	if h := a.slot.origin.host; h.pace.Concurrency != 1 {
+		a.t.mu.Lock()
+		defer a.t.mu.Unlock()
+		a.slot.seenLocked(now)
+		a.t.dispatchLocked(h)
+	}
+}
+
+// record tells the host how the attempt went, before its slot is free. It
+// returns whether to try again, and the pause that the host has asked for.
+func (a *attempt) record(v *visit, resp *http.Response, err error, now time.Time) (again bool, pause time.Duration) {
+	t, h := a.t, a.slot.origin.host
+	written := a.written.Load()
+	var failed bool
+	switch {
+	case err == nil:
+		failed, again = failing(resp.StatusCode), overloaded(resp.StatusCode)
+		if resp.StatusCode >= 300 {
+			pause = retryAfter(resp.Header, now)
+		}
+	case errors.Is(err, ErrPrivateAddress):
+		return false, 0
+	case v.ctx.Err() == nil:
+		again = err != errSwitch && passing(err, written) //nolint:errorlint // it is never wrapped
+		failed = again || a.reached.Load()
+	}
+	if err != nil && !failed && !a.reached.Load() {
+		return false, 0 // it never got near the server
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	a.slot.seenLocked(now)
+	if err == nil || written {
+		h.took(now.Sub(a.start)-time.Duration(a.setUp.Load()), failed || err != nil)
+	}
+	if failed {
+		t.failLocked(h, now)
+	} else if err == nil && !v.robots && h.failures > 0 {
+		h.failures, h.failuresAt = 0, now
+		t.reviseLocked(h)
+	}
+	if err == nil && again && pause == 0 {
+		pause = backoff(max(2*h.firmGap(), firstBackoff), h.failures)
+	} else if err != nil && again && v.mayRetry {
+		pause = backoff(firstBackoff, v.try+1)
+	}
+	if pause > 0 {
+		h.pause = later(h.pause, now.Add(pause))
+		t.countLocked(h, Counts{Pauses: 1})
+	}
+	// Small changes of the gap are not worth storing.
+	if gap := h.gap(); pause > 0 || max(gap, h.revisedGap) > max(2*min(gap, h.revisedGap), time.Second) {
+		t.reviseLocked(h)
+	}
+	t.reviewLocked(h, now)
+	return again && v.mayRetry, pause
+}
+
+func (t *Transport) failLocked(h *host, now time.Time) {
+	h.failures, h.failuresAt = h.failures+1, now
+	t.countLocked(h, Counts{Failed: 1})
+	t.reviseLocked(h)
+}
+
+func (a *attempt) report(req *http.Request, resp *http.Response, err error, now time.Time, pause time.Duration) {
+	log, ctx := a.t.log, req.Context()
+	if pause == 0 && !log.Enabled(ctx, slog.LevelDebug) {
+		return
+	}
+	outcome := slog.Any("error", err)
+	if err == nil {
+		outcome = slog.Int("status", resp.StatusCode)
+	}
+	url := withoutUser(req.URL)
+	log.DebugContext(ctx, "request", "method", req.Method, "url", url, outcome, "took", now.Sub(a.start))
+	if pause > 0 {
+		log.WarnContext(ctx, "host paused", "host", a.slot.origin.host.key, "url", url, outcome, "pause", pause)
+	}
+}
+
+// watch ends an attempt that is out of time, and frees the slot of a body that
+// nobody reads, which stays readable. One timer does both and is moved only
+// when it fires, so a quick request never touches it.
+func (a *attempt) watch() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.done {
+		return
+	}
+	timeout, now := a.t.config.Timeout, time.Now()
+	next := time.Duration(bound(timeout)) - now.Sub(a.start)
+	idle := !a.idleSince.IsZero()
+	switch {
+	case next <= 0:
+		a.cancel(timeoutError(timeout))
+		if idle {
+			a.releaseLocked(nil) // otherwise the call that waits will
+		}
+		return
+	case a.released:
+	case !idle:
+		next = min(next, maxIdleHold)
+	case now.Sub(a.idleSince) < maxIdleHold:
+		next = min(next, maxIdleHold-now.Sub(a.idleSince))
+	default:
+		a.releaseLocked(nil)
+	}
+	if !a.released || timeout != NoLimit {
+		a.timer.Reset(next)
+	}
+}
+
+// finish ends the attempt. A failure is what cut its body short.
+func (a *attempt) finish(failure error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !a.done {
+		a.done = true
+		a.timer.Stop()
+		a.cancel(nil)
+		a.releaseLocked(failure)
+	}
+}
+
+// releaseLocked books what has been read, and frees the slot if it is still
+// held. It needs a.mu.
+func (a *attempt) releaseLocked(failure error) {
+	t, h := a.t, a.slot.origin.host
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.countLocked(h, Counts{Bytes: a.unbooked})
+	a.unbooked = 0
+	if a.released {
+		return
+	}
+	a.released = true
+	if failure != nil {
+		t.failLocked(h, time.Now())
+	}
+	t.releaseLocked(a.slot)
+}

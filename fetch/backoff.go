@@ -1,0 +1,84 @@
+package fetch
+
+import (
+	"errors"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	firstBackoff = time.Second
+	maxBackoff   = time.Hour
+)
+
+// backoff returns the wait after so many failures in a row: first, doubled
+// each time up to an hour, and up to a quarter more, so that robots which
+// failed together do not return together.
+func backoff(first time.Duration, failures int) time.Duration {
+	d := first
+	for range min(failures-1, 32) {
+		d = max(first, min(2*d, maxBackoff))
+	}
+	return d + rand.N(d/4)
+}
+
+// overloaded reports whether a status asks us to slow down.
+func overloaded(status int) bool {
+	return status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
+}
+
+// failing reports whether a status says something of the host, not of the URL.
+func failing(status int) bool { return status == http.StatusTooManyRequests || status >= 500 }
+
+// retryAfter returns the wait that a response asks for (RFC 9110, section
+// 10.2.3), or 0.
+func retryAfter(h http.Header, now time.Time) time.Duration {
+	value := strings.TrimSpace(h.Get("Retry-After"))
+	if value == "" {
+		return 0
+	}
+	if at, err := http.ParseTime(value); err == nil {
+		return min(max(at.Sub(serverTime(h, now)), 0), longestWait)
+	}
+	return parseSeconds(value)
+}
+
+// serverTime returns the time on the clock that a response's dates are by,
+// which may not agree with ours.
+func serverTime(h http.Header, now time.Time) time.Time {
+	if date, err := http.ParseTime(h.Get("Date")); err == nil {
+		return date
+	}
+	return now
+}
+
+// parseSeconds reads a number of seconds in a header, up to longestWait, or
+// returns 0.
+func parseSeconds(text string) time.Duration {
+	seconds, err := strconv.ParseFloat(text, 64)
+	if err != nil && !errors.Is(err, strconv.ErrRange) || !(seconds >= 0) {
+		return 0
+	}
+	return time.Duration(min(seconds, longestWait.Seconds()) * float64(time.Second))
+}
+
+// passing reports whether an error with no response may be gone at the next
+// try. Once the request has been written, any error is the connection's. Our
+// own timeout does not pass: a server that slow is not helped by more work.
+func passing(err error, written bool) bool {
+	if _, ok := errors.AsType[timeoutError](err); ok {
+		return false
+	}
+	if dns, ok := errors.AsType[*net.DNSError](err); ok {
+		return !dns.IsNotFound
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return op.Op != "remote error" && op.Op != "local error" // those are TLS alerts
+	}
+	return written || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}

@@ -1,0 +1,147 @@
+package fetch
+
+import (
+	"container/list"
+	"maps"
+	"strings"
+	"time"
+)
+
+const (
+	// originOverhead is the memory of an origin with its host and their places
+	// in the maps, without robots.txt.
+	originOverhead = 1024
+
+	// minSweep keeps a small map of waits from being swept at every eviction.
+	minSweep = 1024
+)
+
+// An origin is what is known of a site. Transport.mu guards it.
+type origin struct {
+	site  site
+	host  *host
+	index int           // in host.origins
+	use   *list.Element // in cache.byUse
+	pins  int           // visits and slots that need it to stay
+	size  int64
+
+	robotsState
+	line   queue     // visits that wait for robots.txt; the first sees to it
+	flight *flight   // the request for it that is under way
+	moved  time.Time // when the last flight ended; waiting for one is not waiting for a turn
+}
+
+// A cache holds the origins that were used last, and the hosts of those.
+type cache struct {
+	origins map[site]*origin
+	hosts   map[string]*host
+	byUse   list.List // of *origin, the latest first
+	bytes   int64
+
+	// waits holds all that remains of a forgotten host: when it is free.
+	waits   map[string]time.Time
+	sweepAt int
+}
+
+// pinLocked returns the origin of s, which is paced under key, and keeps it in
+// the cache until unpinLocked.
+func (t *Transport) pinLocked(s site, key string) *origin {
+	o := t.cache.origins[s]
+	if o != nil {
+		t.cache.byUse.MoveToFront(o.use)
+		o.pins++
+		return o
+	}
+	s.name = strings.Clone(s.name) // or it would keep its whole URL
+	h := t.hostLocked(key)
+	o = &origin{site: s, host: h, index: len(h.origins), pins: 1}
+	h.origins = append(h.origins, o)
+	o.use = t.cache.byUse.PushFront(o)
+	t.cache.origins[s] = o
+	t.resizeLocked(o)
+	return o
+}
+
+func (t *Transport) unpinLocked(o *origin) {
+	o.pins--
+	// The latest origin stays even if it alone is over the budget, or every
+	// page of its site would fetch robots.txt again.
+	c := &t.cache
+	for e := c.byUse.Back(); c.bytes > bound(t.config.MaxCacheBytes) && e != c.byUse.Front(); {
+		old := e.Value.(*origin)
+		if e = e.Prev(); old.pins == 0 {
+			t.evictLocked(old)
+		}
+	}
+}
+
+func (t *Transport) resizeLocked(o *origin) {
+	size := int64(originOverhead + 2*len(o.site.name) + len(o.site.vhost) + o.robotsState.size())
+	t.cache.bytes += size - o.size
+	o.size = size
+}
+
+func (t *Transport) evictLocked(o *origin) {
+	c, h := &t.cache, o.host
+	c.byUse.Remove(o.use)
+	delete(c.origins, o.site)
+	c.bytes -= o.size
+
+	n := len(h.origins) - 1
+	h.origins[o.index] = h.origins[n]
+	h.origins[o.index].index = o.index
+	h.origins[n], h.origins = nil, h.origins[:n]
+	h.stateSum, h.evictions = 0, h.evictions+1
+
+	if h.excused == o {
+		h.excused = nil
+	}
+	if o.failure != nil {
+		h.pause = later(h.pause, o.failure.RetryAt)
+	}
+	if delay := o.delay(); delay > 0 && delay == h.asked {
+		h.pause = later(h.pause, h.rested())
+		h.reckonAsked()
+	}
+	t.retireLocked(h)
+}
+
+// reckonAsked sets h.asked from the origins.
+func (h *host) reckonAsked() {
+	h.asked = 0
+	for _, o := range h.origins {
+		h.asked = max(h.asked, o.delay())
+	}
+}
+
+// hostLocked returns the host with a key, and makes it if need be. A caller
+// who gives it no origin ends with retireLocked.
+func (t *Transport) hostLocked(key string) *host {
+	if h := t.cache.hosts[key]; h != nil {
+		return h
+	}
+	h := &host{key: strings.Clone(key), pace: HostConfig{Delay: t.config.Delay, Concurrency: 1}, pause: t.cache.waits[key]}
+	if pace, ok := t.paces[key]; ok {
+		h.pace = pace
+	}
+	h.revisedGap = h.gap()
+	delete(t.cache.waits, key)
+	t.cache.hosts[h.key] = h
+	return h
+}
+
+// retireLocked forgets a host that has no origin, all but its wait.
+func (t *Transport) retireLocked(h *host) {
+	if len(h.origins) > 0 {
+		return
+	}
+	c, now := &t.cache, time.Now()
+	delete(c.hosts, h.key)
+	if until := h.rested(); until.After(now) {
+		c.waits[h.key] = until
+	}
+	if len(c.waits) > c.sweepAt {
+		maps.DeleteFunc(c.waits, func(_ string, until time.Time) bool { return !until.After(now) })
+		c.sweepAt = max(2*len(c.waits), minSweep)
+	}
+}

@@ -1,0 +1,157 @@
+package fetch
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/nazik-go/nazik/internal/weburl"
+)
+
+// jarOnly is a header without a value, which is never sent. It marks a hop
+// whose Cookie can only have come from the client's jar.
+const jarOnly = "Nazik-Jar-Only"
+
+// harmless are the headers that follow a redirect to another origin. They say
+// what form the answer should take, or describe the body that is sent again.
+var harmless = []string{"Accept", "Accept-Encoding", "Accept-Language", "Range", "Content-Type", "Content-Encoding"}
+
+// A chain is the redirects that have led to a request.
+type chain struct {
+	first     *http.Request
+	redirects int
+	left      bool // a hop has gone to another origin than the first
+}
+
+func chainOf(req *http.Request, s site) chain {
+	c := chain{first: req}
+	for c.first.Response != nil {
+		c.redirects++
+		before := c.first.Response.Request
+		if before == nil {
+			c.left = true // nothing shows that it has not
+			break
+		}
+		c.first = before
+		was, _ := siteOf(before)
+		c.left = c.left || was.address() != s.address()
+	}
+	return c
+}
+
+// outgoing returns the request to send for req, which stays as it is.
+func (t *Transport) outgoing(req *http.Request) (*http.Request, site, error) {
+	s, err := siteOf(req)
+	if err != nil {
+		return nil, s, err
+	}
+	c := chainOf(req, s)
+	if int64(c.redirects) > bound(t.config.MaxRedirects) {
+		return nil, s, fmt.Errorf("%w: more than %d", ErrTooManyRedirects, t.config.MaxRedirects)
+	}
+	out := new(*req)
+	out.Header = make(http.Header, len(req.Header)+1)
+	if c.left {
+		c.copyHarmless(out.Header, req)
+		out.Host = ""
+	} else {
+		maps.Copy(out.Header, req.Header)
+	}
+	if c.redirects > 0 {
+		if !c.left {
+			c.restore(out)
+		}
+		s, _ = siteOf(out)
+	}
+	t.identify(out.Header)
+	return out, s, nil
+}
+
+// restore gives a hop within the first origin what net/http keeps only for a
+// relative Location, since ours are all absolute.
+func (c chain) restore(out *http.Request) {
+	if out.Host == "" {
+		out.Host = c.first.Host
+	}
+	if auth := c.first.Header["Authorization"]; c.first.URL.User != nil && auth != nil && out.Header["Authorization"] == nil {
+		out.Header["Authorization"] = auth
+	}
+}
+
+// copyHarmless copies the headers that another origin may see. net/http gives
+// each hop nearly all those of the first request.
+func (c chain) copyHarmless(to http.Header, req *http.Request) {
+	for _, name := range harmless {
+		if values := req.Header[name]; values != nil {
+			to[name] = values
+		}
+	}
+	if req.Header["If-Range"] != nil {
+		delete(to, "Range") // without its condition, it could join parts of two versions
+	}
+	if from, err := url.Parse(req.Referer()); err == nil && from.Host != "" {
+		to.Set("Referer", (&url.URL{Scheme: from.Scheme, Host: from.Host, Path: from.Path, RawPath: from.RawPath}).String())
+	}
+	if cookies := c.jarCookies(req); len(cookies) > 0 {
+		to.Set("Cookie", strings.Join(cookies, "; "))
+	}
+}
+
+// jarCookies returns the cookies that a jar has given req. A client puts them
+// in one header with the caller's own, so under another CheckRedirect than ours
+// a cookie that the first request had too is in doubt, and stays behind.
+func (c chain) jarCookies(req *http.Request) []string {
+	cookies := cookiesOf(req)
+	if _, ok := req.Header[jarOnly]; ok {
+		return cookies
+	}
+	// Between siblings such as www and shop, net/http has dropped the caller's.
+	from, to := strings.ToLower(c.first.URL.Hostname()), strings.ToLower(req.URL.Hostname())
+	if from != to && !strings.HasSuffix(to, "."+from) && ByDomain(from) == ByDomain(to) {
+		return cookies
+	}
+	doubtful := map[string]int{}
+	for _, cookie := range cookiesOf(c.first) {
+		doubtful[cookie]++
+	}
+	return slices.DeleteFunc(cookies, func(cookie string) bool {
+		doubtful[cookie]--
+		return doubtful[cookie] >= 0
+	})
+}
+
+func cookiesOf(req *http.Request) (cookies []string) {
+	for _, cookie := range req.Cookies() {
+		cookies = append(cookies, cookie.String())
+	}
+	return cookies
+}
+
+// checkRedirect leaves the number of redirects to RoundTrip. It runs before the
+// jar adds its cookies, so here the caller's own can be told from those.
+func checkRedirect(req *http.Request, _ []*http.Request) error {
+	if s, err := siteOf(req); err == nil && chainOf(req, s).left {
+		delete(req.Header, "Cookie")
+		req.Header[jarOnly] = nil
+	}
+	return nil
+}
+
+// mendLocation makes a redirect's Location what a browser would follow.
+// http.Client refuses some that work, such as /50%off.
+func mendLocation(resp *http.Response) {
+	if resp.StatusCode/100 != 3 || resp.Header.Get("Location") == "" {
+		return
+	}
+	to, fragment, ok := weburl.Resolve(withoutUser(resp.Request.URL), resp.Header.Get("Location"))
+	if !ok {
+		return
+	}
+	if _, err := url.Parse("#" + fragment); err == nil && fragment != "" {
+		to += "#" + fragment
+	}
+	resp.Header.Set("Location", to)
+}
