@@ -119,8 +119,7 @@ func (f *Frontier) newLease(a answer, v visit) *Lease {
 // stored returns the visit as the store has it, whatever the caller has done to
 // the fields. Next has shown that it can be read.
 func (l *Lease) stored() visit {
-	v, _ := parseVisit(l.record.Payload, l.host)
-	v.Priority = l.record.Priority
+	v, _ := parseVisit(l.record, l.host)
 	return v
 }
 
@@ -164,7 +163,7 @@ func (l *Lease) hop(b *batch, target Item, r *driver.Report) bool {
 		return false
 	}
 	to.hops, to.interval = from.hops+1, from.interval
-	r.Fate, r.Record = driver.Front, l.recordOf(to)
+	r.Fate, r.Record = driver.Front, to.replace(l.record, l.host)
 	return true
 }
 
@@ -179,7 +178,7 @@ func (l *Lease) revisit(r *driver.Report, v visit, o Outcome) {
 	c := &l.frontier.config
 	v.interval = min(max(v.interval, c.MinRevisit), c.MaxRevisit)
 	v.tries, v.hops = 0, 0
-	r.Fate, r.Record, r.After = driver.Wait, l.recordOf(v), v.interval
+	r.Fate, r.Record, r.After = driver.Wait, v.replace(l.record, l.host), v.interval
 	if !o.Due.IsZero() {
 		r.After = until(o.Due)
 	}
@@ -194,7 +193,7 @@ func (l *Lease) Retry(ctx context.Context, o Outcome) error {
 	r := o.report(driver.Back)
 	r.Rest = max(r.Rest, c.RetryDelay<<min(v.tries, maxDoublings))
 	v.tries++
-	r.Record = l.recordOf(v)
+	r.Record = v.replace(l.record, l.host)
 	if v.tries < c.MaxTries {
 		return l.putBack(ctx, r, o)
 	}
@@ -235,25 +234,6 @@ func (l *Lease) putBack(ctx context.Context, r driver.Report, o Outcome) error {
 		r.Fate, r.After = driver.Wait, until(o.Due)
 	}
 	return l.finish(ctx, r, b)
-}
-
-// lapse settles a claim on a host whose lease has expired that many times. The
-// URL goes to the back, so that those which were leased when a bad page brought
-// the process down do not share its next tries.
-func (l *Lease) lapse(ctx context.Context, lapses int) error {
-	v, f := l.stored(), l.frontier
-	v.tries++
-	r := driver.Report{Fate: driver.Back, Record: l.recordOf(v), Interrupted: true}
-	if v.tries < f.config.MaxTries {
-		f.config.Logger.InfoContext(ctx, "lease expired", "url", v.URL, "tries", v.tries)
-	} else {
-		r.Fate = driver.Fail
-		f.config.Logger.WarnContext(ctx, "URL is out of tries: its last lease expired", "url", v.URL, "tries", v.tries)
-		if f.config.OnFail != nil && lapses == 1 {
-			f.config.OnFail(ctx, v.Item)
-		}
-	}
-	return l.finish(f.background, r, nil)
 }
 
 // Extend makes the lease last for [Config.LeaseTime] from now. It leaves the
@@ -310,10 +290,7 @@ func (l *Lease) links(ctx context.Context, items []Item) (*batch, error) {
 
 func (l *Lease) finish(ctx context.Context, r driver.Report, links *batch) error {
 	f := l.frontier
-	r.Host, r.Token, r.Record.ID = l.host, l.token, l.record.ID
-	if links != nil {
-		r.Links = links.Addition
-	}
+	r.Host, r.Token, r.Record.ID, r.Links = l.host, l.token, l.record.ID, links.Addition
 	err := f.store.Finish(ctx, r)
 	f.signal()
 	if err != nil && !errors.Is(err, ErrLeaseExpired) {
@@ -330,10 +307,6 @@ func (l *Lease) finish(ctx context.Context, r driver.Report, links *batch) error
 		f.mu.Unlock()
 	}
 	return err
-}
-
-func (l *Lease) recordOf(v visit) driver.Record {
-	return driver.Record{Priority: v.Priority, Visited: l.record.Visited, Payload: v.append(nil, l.host)}
 }
 
 func (o *Outcome) report(fate driver.Fate) driver.Report {

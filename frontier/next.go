@@ -42,16 +42,18 @@ type answer struct {
 
 // lease turns a claim into a lease, or settles it and returns nil.
 func (f *Frontier) lease(ctx context.Context, a answer) (*Lease, error) {
-	v, err := parseVisit(a.Payload, a.Host)
+	v, err := parseVisit(a.Record, a.Host)
 	if err != nil {
-		// The lease expires, and the URL stays for a program that can read it.
+		// A URL in a newer format stays for a program that can read it.
+		if errors.Is(err, errDamaged) {
+			err = errors.Join(err, f.settle(a.Claim, driver.Fail, a.Record))
+		}
 		return nil, fmt.Errorf("frontier: cannot read a stored URL of %s: %w", a.Host, err)
 	}
-	v.Priority = a.Priority
-	l := f.newLease(a, v)
-	if a.Lapses > 0 {
-		return nil, l.lapse(ctx, a.Lapses)
+	if a.Lapses > 0 || v.tries >= f.config.MaxTries {
+		return nil, f.lapse(ctx, a.Claim, v)
 	}
+	l := f.newLease(a, v)
 	if !f.local && time.Since(a.asked) > f.config.LeaseTime/2 {
 		// The store was so slow that little of the lease is left.
 		if err := l.Extend(ctx); err != nil {
@@ -90,6 +92,9 @@ func (f *Frontier) await(ctx context.Context) answer {
 	if !f.dispatching {
 		f.dispatching = true
 		f.dispatcher.Go(f.dispatch)
+	} else if f.taking != nil {
+		// What the store is saying now may be older than this call.
+		f.signal()
 	}
 	f.mu.Unlock()
 
@@ -186,7 +191,7 @@ func (f *Frontier) place(claims []driver.Claim, asked time.Time, err error) (spa
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if errors.Is(err, ErrDrained) && len(f.wake) > 0 {
-		// A caller may have added URLs since, and be waiting for them now.
+		// URLs may have been added since.
 		return nil, true
 	}
 	if err != nil {
@@ -208,16 +213,42 @@ func (f *Frontier) answerAllLocked(err error) {
 	f.waiters = nil
 }
 
+// lapse settles a claim whose last lease expired. The URL goes to the back, so
+// that those which were leased when a bad page brought the process down do not
+// share its next tries.
+func (f *Frontier) lapse(ctx context.Context, c driver.Claim, v visit) error {
+	tries := v.tries + c.Lapses
+	if v.tries++; v.tries < f.config.MaxTries {
+		f.config.Logger.InfoContext(ctx, "lease expired", "url", v.URL, "tries", v.tries)
+		return f.settle(c, driver.Back, v.replace(c.Record, c.Host))
+	}
+	f.config.Logger.WarnContext(ctx, "URL is out of tries: its last lease expired", "url", v.URL)
+	// A lapse beyond the last try is that of a process which died in OnFail.
+	if f.config.OnFail != nil && (c.Lapses == 0 || tries == f.config.MaxTries) {
+		f.config.OnFail(ctx, v.Item)
+	}
+	return f.settle(c, driver.Fail, c.Record)
+}
+
 // giveBack undoes a claim that no caller has seen. If that fails, it expires.
 func (f *Frontier) giveBack(c driver.Claim) {
-	if c.Lapses == 0 {
-		_ = f.store.Finish(f.background, driver.Report{
-			Host: c.Host, Token: c.Token, Fate: driver.Front, Record: c.Record, Interrupted: c.Interrupted,
-		})
-		f.signal()
-		return
+	fate, r := driver.Front, c.Record
+	if c.Lapses > 0 {
+		// The try is counted now. If it was the last, a later Next calls OnFail.
+		if v, err := parseVisit(r, c.Host); err == nil {
+			if v.tries++; v.tries < f.config.MaxTries {
+				fate = driver.Back
+			}
+			r = v.replace(r, c.Host)
+		}
 	}
-	// An expired lease is settled now, since another lapse would count as a
-	// crash of OnFail.
-	_, _ = f.lease(f.background, answer{Claim: c, asked: time.Now()})
+	_ = f.settle(c, fate, r)
+}
+
+// settle ends a claim without a visit to its host.
+func (f *Frontier) settle(c driver.Claim, fate driver.Fate, r driver.Record) error {
+	defer f.signal()
+	return f.store.Finish(f.background, driver.Report{
+		Host: c.Host, Token: c.Token, Fate: fate, Record: r, Interrupted: c.Interrupted || c.Lapses > 0,
+	})
 }

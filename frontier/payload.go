@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/nazik-go/nazik/frontier/driver"
 )
 
 // A visit is all that is stored with a URL.
@@ -62,10 +64,17 @@ func (v *visit) append(dst []byte, host string) []byte {
 	return append(dst, v.URL...)
 }
 
+// replace returns the record that has v in place of what r holds.
+func (v *visit) replace(r driver.Record, host string) driver.Record {
+	r.Priority, r.Payload = v.Priority, v.append(nil, host)
+	return r
+}
+
 var errDamaged = errors.New("it is damaged")
 
-// parseVisit returns a visit that shares no memory with p.
-func parseVisit(p []byte, host string) (visit, error) {
+// parseVisit returns a visit that shares no memory with r.
+func parseVisit(r driver.Record, host string) (visit, error) {
+	p := r.Payload
 	if len(p) < 2 {
 		return visit{}, errDamaged
 	}
@@ -96,7 +105,7 @@ func parseVisit(p []byte, host string) (visit, error) {
 		host = ""
 	}
 	return visit{
-		Item:  Item{URL: prefix + host + string(p), Depth: int(numbers[0]), Data: blobs[4]},
+		Item:  Item{URL: prefix + host + string(p), Priority: r.Priority, Depth: int(numbers[0]), Data: blobs[4]},
 		tries: int(numbers[1]), hops: int(numbers[2]), interval: time.Duration(numbers[3]), validators: blobs[5],
 	}, nil
 }
