@@ -36,11 +36,12 @@ type flight struct {
 	cancel context.CancelFunc
 }
 
-// A landing is what a flight brings back: one of three.
+// A landing is what a flight brings back: a copy, the next hop or an error.
 type landing struct {
 	copy *robotsCopy
 	next *hop
 	err  error
+	ours bool // the error says nothing of the site's robots.txt
 }
 
 func (t *Transport) startFlightLocked(leader *visit, now time.Time) error {
@@ -81,8 +82,7 @@ func (t *Transport) fly(f *flight) {
 	t.mu.Unlock()
 
 	l := t.fetchRobots(f, now)
-	// A first hop to a private address is the caller's error, not the site's.
-	if l.err != nil && (f.ctx.Err() != nil || f.hop.redirects == 0 && errors.Is(l.err, ErrPrivateAddress)) {
+	if l.err != nil && (l.ours || f.ctx.Err() != nil) {
 		err = l.err
 	} else if l.err != nil {
 		t.log.WarnContext(f.ctx, "robots.txt unavailable", "url", f.hop.url, "error", l.err, "have_copy", f.old != nil)
@@ -131,7 +131,7 @@ func (t *Transport) fetchRobots(f *flight, now time.Time) landing {
 	}
 	resp, _, err := t.send(&f.visit, req, now, NoLimit) // robots.Read has its own limit
 	if err != nil {
-		return landing{err: err}
+		return landing{err: err, ours: f.hop.redirects == 0 && errors.Is(err, ErrPrivateAddress)}
 	}
 	defer resp.Body.Close()
 
