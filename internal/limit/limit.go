@@ -2,7 +2,10 @@
 // default, [None] means no limit, and any other negative value is a mistake.
 package limit
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+)
 
 // None is the value behind every package's NoLimit and NoDelay.
 const None = -1
@@ -15,7 +18,7 @@ func Resolve[T ~int | ~int64 | ~float64](field string, v *T, def, none T) error 
 		*v = def
 	case *v == None:
 		*v = none
-	case !(*v > 0): // also NaN
+	case *v < 0 || math.IsNaN(float64(*v)):
 		return fmt.Errorf("%s is %v: want a positive value, 0 for the default, or the constant for none", field, *v)
 	}
 	return nil

@@ -19,7 +19,7 @@ const nginxConfig = `
 daemon off;
 master_process off;
 pid nginx.pid;
-events {}
+events { worker_connections 4096; }
 http {
 	types { text/html html; text/plain txt; text/css css; text/xml xml; image/png png; }
 	default_type application/octet-stream;
