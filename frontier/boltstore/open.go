@@ -1,0 +1,225 @@
+package boltstore
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	berrors "go.etcd.io/bbolt/errors"
+)
+
+// The errors of [Open] match these. With each, the file is left as it was.
+var (
+	// ErrInUse means that another Store has the file open, in this process
+	// or in another.
+	ErrInUse = errors.New("another process or Store has the file open")
+
+	// ErrFormat means that the file is not a frontier's, or that its header
+	// is damaged beyond recognition.
+	ErrFormat = errors.New("not a frontier file")
+
+	// ErrVersion means that a newer release of this package wrote the file.
+	ErrVersion = errors.New("written by a newer release")
+
+	// ErrDamaged means that the file is cut short or has wrong bytes in it.
+	// Open reads the whole of a file of up to 32 MiB. Of a larger one it reads
+	// little more than the journal, and damage elsewhere is reported by the
+	// first call that meets it.
+	ErrDamaged = errors.New("the file is damaged")
+)
+
+const (
+	version = 1
+
+	// maxChecked is the size up to which reading everything is quick.
+	maxChecked = 32 << 20
+
+	// lockTimeout lets a process that was just killed finish dying. Without
+	// one, bbolt waits for ever.
+	lockTimeout = 250 * time.Millisecond
+)
+
+var (
+	formatBucket = []byte("nazik-frontier")
+	versionKey   = []byte("version")
+)
+
+// Open opens the store in the file at path. If there is no file, or it is
+// empty, Open starts a new store there; the folder must exist. A file that it
+// creates can be read by its owner alone.
+func Open(path string) (*Store, error) {
+	s := &Store{path: path}
+	if err := guard(s.open); err != nil {
+		if s.db != nil {
+			s.db.Close()
+		}
+		return nil, fileError(path, err)
+	}
+	return s, nil
+}
+
+func fileError(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if e, ok := err.(*fs.PathError); ok && e.Path == path { //nolint:errorlint // Only a bare one would repeat the path.
+		err = e.Err
+	}
+	return fmt.Errorf("boltstore: %s: %w", path, err)
+}
+
+func (s *Store) open() error {
+	if err := probe(s.path); err != nil {
+		return err
+	}
+	var err error
+	if s.db, err = openBolt(s.path, bolt.Options{}); err != nil {
+		return err
+	}
+	// The file was not locked between the probe and now, so it is checked again.
+	if blank, err := checkFormat(s.db); err != nil {
+		return err
+	} else if blank {
+		if err := s.db.Update(initialize); err != nil {
+			return err
+		}
+		syncFolder(s.path)
+	}
+	return s.db.View(func(tx *bolt.Tx) error {
+		s.backend.table.use(tx)
+		s.engine, s.size = s.backend.load(), tx.Size()
+		if s.size > maxChecked {
+			return nil
+		}
+		return checkPages(tx)
+	})
+}
+
+// probe checks an existing file without the right to write, because bbolt
+// changes some databases merely by opening them.
+func probe(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case info.IsDir():
+		return fmt.Errorf("%w: it is a folder", ErrFormat)
+	case !info.Mode().IsRegular():
+		return ErrFormat
+	case info.Size() == 0:
+		return nil
+	}
+	// bbolt reads its list of free pages wherever the header points, so that
+	// waits for a second pass, when the file is known to be ours and whole.
+	for _, freelist := range []bool{false, true} {
+		db, err := openBolt(path, bolt.Options{ReadOnly: true, PreLoadFreelist: freelist})
+		if err != nil {
+			return err
+		}
+		_, err = checkFormat(db)
+		if db.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func openBolt(path string, o bolt.Options) (*bolt.DB, error) {
+	o.Timeout, o.PageSize, o.NoStatistics = lockTimeout, pageSize, true
+	db, err := bolt.Open(path, 0o600, &o)
+	switch {
+	case errors.Is(err, berrors.ErrTimeout):
+		return nil, ErrInUse
+	case errors.Is(err, berrors.ErrInvalid), errors.Is(err, berrors.ErrVersionMismatch):
+		return nil, ErrFormat
+	case errors.Is(err, berrors.ErrChecksum):
+		return nil, fmt.Errorf("%w: its header has a wrong checksum", ErrDamaged)
+	case err != nil && strings.Contains(err.Error(), "file size too small"): // bbolt has no sentinel for this
+		return nil, fmt.Errorf("%w, or one that is cut short", ErrFormat)
+	}
+	return db, err
+}
+
+// checkFormat reports whether db is blank: bbolt has made it, and nothing was
+// ever committed, as when its creator was killed.
+func checkFormat(db *bolt.DB) (blank bool, err error) {
+	info, err := os.Stat(db.Path())
+	if err != nil {
+		return false, err
+	}
+	check := func(tx *bolt.Tx) error {
+		if info.Size() < tx.Size() {
+			return fmt.Errorf("%w: it is cut short, to %d of %d bytes", ErrDamaged, info.Size(), tx.Size())
+		}
+		if blank = tx.ID() <= 1; blank {
+			return nil
+		}
+		format := tx.Bucket(formatBucket)
+		if format == nil {
+			return fmt.Errorf("%w: it is another program's bbolt database", ErrFormat)
+		}
+		switch v, err := strconv.Atoi(string(format.Get(versionKey))); {
+		case err != nil || v < 1:
+			return fmt.Errorf("%w: it has no format version", ErrDamaged)
+		case v > version:
+			return fmt.Errorf("%w: it has format version %d, and this program reads version %d", ErrVersion, v, version)
+		}
+		return nil
+	}
+	err = guard(func() error { return db.View(check) })
+	return blank, err
+}
+
+// checkPages reads the whole file. bbolt's own check comes last, because it runs
+// in a goroutine that guard cannot reach, and trusts the lengths of pages.
+func checkPages(tx *bolt.Tx) error {
+	c := tx.Bucket(blocksBucket).Cursor()
+	for name, sealed := c.First(); name != nil; name, sealed = c.Next() {
+		unseal(name, sealed)
+	}
+	for id, pages := 2, int(tx.Size()/pageSize); id < pages; id++ {
+		page, err := tx.Page(id)
+		if err != nil {
+			return err
+		}
+		if page.Type != "free" {
+			if page.OverflowCount < 0 || page.OverflowCount >= pages-id {
+				return fmt.Errorf("%w: page %d runs past its end", ErrDamaged, id)
+			}
+			id += page.OverflowCount
+		}
+	}
+	var first error
+	for err := range tx.Check() {
+		if first == nil {
+			first = fmt.Errorf("%w: %w", ErrDamaged, err)
+		}
+	}
+	return first
+}
+
+func initialize(tx *bolt.Tx) error {
+	for _, name := range [][]byte{formatBucket, blocksBucket, journalBucket} {
+		if _, err := tx.CreateBucket(name); err != nil {
+			return err
+		}
+	}
+	return tx.Bucket(formatBucket).Put(versionKey, []byte(strconv.Itoa(version)))
+}
+
+// syncFolder makes a new file's name durable, which bbolt leaves undone. Some
+// systems, Windows among them, cannot do this, so a failure is no error.
+func syncFolder(path string) {
+	if dir, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = dir.Sync()
+		dir.Close()
+	}
+}

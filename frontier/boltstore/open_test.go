@@ -1,0 +1,278 @@
+package boltstore
+
+import (
+	"bytes"
+	"compress/gzip"
+	"flag"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/nazik-go/nazik/frontier"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	bolt "go.etcd.io/bbolt"
+)
+
+func readFile(t *testing.T, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return data
+}
+
+// writeFile does not use t.TempDir, which fails on Windows over a file that
+// bbolt has left mapped by panicking.
+func writeFile(t *testing.T, data []byte) string {
+	t.Helper()
+	f, err := os.CreateTemp("", "boltstore")
+	require.NoError(t, err)
+	t.Cleanup(func() { os.Remove(f.Name()) })
+	_, err = f.Write(data)
+	require.NoError(t, err)
+	require.NoError(t, f.Close())
+	return f.Name()
+}
+
+const soundURLs = 1500
+
+// soundFile returns a store with URLs in both the blocks and the journal.
+func soundFile(t *testing.T) []byte {
+	path := tempPath(t)
+	s := mustOpen(t, path)
+	f := frontierOn(t, s)
+	add(t, f, pages(0, soundURLs-300, 7))
+	mergeAll(t, s)
+	add(t, f, pages(soundURLs-300, 300, 7))
+	require.NoError(t, f.Close())
+	return readFile(t, path)
+}
+
+func mergeAll(t *testing.T, s *Store) {
+	require.NoError(t, s.do(func() {
+		table := &s.backend.table
+		table.sweeping, table.swept, table.obsolete = true, firstKey, table.journal.bucket.Sequence()
+		table.changed = true
+	}))
+}
+
+// edited returns a bbolt file after one more transaction.
+func edited(t *testing.T, data []byte, o *bolt.Options, edit func(*bolt.Tx) error) []byte {
+	path := writeFile(t, data)
+	db, err := bolt.Open(path, 0o600, o)
+	require.NoError(t, err)
+	require.NoError(t, db.Update(edit))
+	require.NoError(t, db.Close())
+	return readFile(t, path)
+}
+
+func TestOpenRefusesAFileAndLeavesItUntouched(t *testing.T) {
+	sound := soundFile(t)
+	foreign := func(tx *bolt.Tx) error {
+		_, err := tx.CreateBucket([]byte("users"))
+		return err
+	}
+	flipped := func(offsets ...int) []byte {
+		data := bytes.Clone(sound)
+		for _, at := range offsets {
+			data[at] ^= 1
+		}
+		return data
+	}
+	for name, c := range map[string]struct {
+		data []byte
+		want error
+		says string
+	}{
+		"a seed list":            {[]byte("https://example.org/\n"), ErrFormat, ""},
+		"a page of text":         {bytes.Repeat([]byte("x"), 5000), ErrFormat, ""},
+		"a long text":            {bytes.Repeat([]byte("{}\n"), 50_000), ErrFormat, ""},
+		"zeros":                  {make([]byte, 64<<10), ErrFormat, ""},
+		"another database":       {edited(t, nil, nil, foreign), ErrFormat, "another program's"},
+		"one without a freelist": {edited(t, nil, &bolt.Options{NoFreelistSync: true}, foreign), ErrFormat, "another program's"},
+		"a newer version": {edited(t, sound, nil, func(tx *bolt.Tx) error {
+			return tx.Bucket(formatBucket).Put(versionKey, []byte("2"))
+		}), ErrVersion, "format version 2, and this program reads version 1"},
+		"no version": {edited(t, sound, nil, func(tx *bolt.Tx) error {
+			return tx.Bucket(formatBucket).Delete(versionKey)
+		}), ErrDamaged, "no format version"},
+		"a bucket gone": {edited(t, sound, nil, func(tx *bolt.Tx) error {
+			return tx.DeleteBucket(journalBucket)
+		}), ErrDamaged, "bucket is missing"},
+		"the journal's end gone": {edited(t, sound, nil, func(tx *bolt.Tx) error {
+			name, _ := tx.Bucket(journalBucket).Cursor().Last()
+			return tx.Bucket(journalBucket).Delete(name)
+		}), ErrDamaged, "journal is missing"},
+		"cut to a third":   {sound[:len(sound)/3], ErrDamaged, "cut short"},
+		"cut to two pages": {sound[:2*pageSize], ErrDamaged, "cut short"},
+		"cut to one page":  {sound[:pageSize], ErrFormat, "cut short"},
+		"both headers":     {flipped(40, pageSize+40), ErrDamaged, "header"},
+		"a letter in a URL": {
+			bytes.ReplaceAll(sound, []byte("length-100"), []byte("lenGth-100")), ErrDamaged, "checksum",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			path := writeFile(t, c.data)
+			for range 2 { // the first try must leave no lock behind
+				_, err := Open(path)
+				require.ErrorIs(t, err, c.want)
+				assert.ErrorContains(t, err, path)
+				assert.ErrorContains(t, err, c.says)
+			}
+			assert.True(t, bytes.Equal(c.data, readFile(t, path)), "the file has changed")
+		})
+	}
+}
+
+func TestDamageToAnyPageIsRefusedOrHarmless(t *testing.T) {
+	sound, refused := soundFile(t), 0
+	for page := range len(sound) / pageSize {
+		for _, damage := range []struct {
+			from int
+			with byte
+		}{{0, 0}, {boltOverhead, 0x5a}} {
+			data := bytes.Clone(sound)
+			copy(data[page*pageSize+damage.from:], bytes.Repeat([]byte{damage.with}, pageSize-damage.from))
+			path := writeFile(t, data)
+			s, err := Open(path)
+			if err != nil {
+				require.ErrorIs(t, err, ErrDamaged, "page %d", page)
+				require.True(t, bytes.Equal(data, readFile(t, path)), "page %d: the file has changed", page)
+				refused++
+				continue
+			}
+			f := frontierOn(t, s)
+			require.Equal(t, frontier.Added{Seen: soundURLs, New: 1}, add(t, f, pages(0, soundURLs+1, 7)), "page %d", page)
+			require.NoError(t, f.Close())
+		}
+	}
+	assert.Greater(t, refused, 50)
+}
+
+func TestDamageThatAppearsLaterIsAnErrorAndNoCrash(t *testing.T) {
+	path := writeFile(t, soundFile(t))
+	f := frontierOn(t, mustOpen(t, path))
+	if os.Truncate(path, 2*pageSize) != nil {
+		t.Skip("this system does not let a mapped file shrink")
+	}
+	_, err := f.Add(t.Context(), pages(0, 1, 1)...)
+	require.ErrorIs(t, err, ErrDamaged)
+	require.NoError(t, f.Close())
+}
+
+func TestOpenRefusesAFileThatIsInUse(t *testing.T) {
+	path := writeFile(t, soundFile(t))
+	first, before := mustOpen(t, path), readFile(t, path)
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		_, err := Open(path)
+		require.ErrorIs(t, err, ErrInUse)
+		assert.LessOrEqual(t, time.Since(start), lockTimeout)
+	})
+	assert.True(t, bytes.Equal(before, readFile(t, path)))
+	require.NoError(t, first.Close())
+	mustOpen(t, path)
+}
+
+func TestOpenExplainsAWrongPath(t *testing.T) {
+	_, err := Open(t.TempDir())
+	require.ErrorContains(t, err, "it is a folder")
+	path := filepath.Join(t.TempDir(), "missing", "frontier.db")
+	_, err = Open(path)
+	require.ErrorIs(t, err, fs.ErrNotExist)
+	assert.Equal(t, 1, strings.Count(err.Error(), path))
+}
+
+func TestOpenFinishesAFileThatACrashLeftBlank(t *testing.T) {
+	blank := tempPath(t)
+	db, err := bolt.Open(blank, 0o600, nil)
+	require.NoError(t, err)
+	require.NoError(t, db.Close())
+	for _, path := range []string{writeFile(t, nil), blank} {
+		assert.Equal(t, 1, add(t, frontierOn(t, mustOpen(t, path)), pages(0, 1, 1)).New)
+	}
+}
+
+const version1 = "testdata/version1.db.gz"
+
+var writeVersion1 = flag.Bool("write-version1", false, "write "+version1+" again; never after a release")
+
+// makeVersion1 leaves something in every group, part in the blocks and part in
+// the journal. It runs on synctest's clock, which always starts at one time.
+func makeVersion1(t *testing.T) {
+	ctx, path := t.Context(), tempPath(t)
+	s := mustOpen(t, path)
+	f := frontierOn(t, s)
+	next := func() *frontier.Lease {
+		lease, err := f.Next(ctx)
+		require.NoError(t, err)
+		return lease
+	}
+	add(t, f, []frontier.Item{{URL: "https://a.example/done"}, {URL: "https://a.example/revisit"}, {URL: "mailto:x"}})
+	require.NoError(t, next().Done(ctx, frontier.Outcome{HostState: []byte("state")}))
+	require.NoError(t, next().Done(ctx, frontier.Outcome{
+		Revisit: frontier.Changed, Validators: []byte("etag"), HostFree: time.Now().Add(time.Minute),
+		Links: []frontier.Item{{URL: "https://a.example/low"}, {URL: "https://a.example/high", Priority: 5, Depth: 1, Data: []byte("data")}},
+	}))
+	require.NoError(t, f.Share(ctx, "one", "two"))
+	mergeAll(t, s)
+	add(t, f, []frontier.Item{{URL: "https://leased.example/"}, {URL: "https://paused.example/"}, {URL: "https://dropped.example/"}})
+	next()
+	require.NoError(t, f.PauseHost(ctx, "paused.example"))
+	require.NoError(t, f.DropHost(ctx, "dropped.example"))
+	require.NoError(t, f.Close())
+
+	var zipped bytes.Buffer
+	w := gzip.NewWriter(&zipped)
+	_, err := w.Write(readFile(t, path))
+	require.NoError(t, err)
+	require.NoError(t, w.Close())
+	require.NoError(t, os.WriteFile(version1, zipped.Bytes(), 0o644))
+}
+
+func TestVersion1StaysReadable(t *testing.T) {
+	if *writeVersion1 {
+		synctest.Test(t, makeVersion1)
+	}
+	r, err := gzip.NewReader(bytes.NewReader(readFile(t, version1)))
+	require.NoError(t, err)
+	data, err := io.ReadAll(r)
+	require.NoError(t, err)
+
+	synctest.Test(t, func(t *testing.T) {
+		ctx, start := t.Context(), time.Now()
+		f := frontierOn(t, mustOpen(t, writeFile(t, data)))
+		stats, err := f.Stats(ctx)
+		require.NoError(t, err)
+		assert.Equal(t, frontier.Counts{Queued: 3, Leased: 1, Waiting: 1, Done: 1}, stats.Counts)
+		assert.Equal(t, map[frontier.Reason]int{frontier.InvalidURL: 1}, stats.Refused)
+		assert.Equal(t, []int{4, 1}, []int{stats.Hosts, stats.ParkedURLs})
+		require.NoError(t, f.Share(ctx, "two", "three"))
+		shared, err := f.Shared(ctx, 0)
+		require.NoError(t, err)
+		assert.Equal(t, []string{"one", "two", "three"}, shared)
+		assert.Equal(t, frontier.Added{Seen: 1, Refused: map[frontier.Reason]int{frontier.HostDropped: 1}},
+			add(t, f, []frontier.Item{{URL: "https://a.example/done"}, {URL: "https://dropped.example/"}}))
+
+		visit := func(url string) *frontier.Lease {
+			lease, err := f.Next(ctx)
+			require.NoError(t, err)
+			require.Equal(t, url, lease.URL)
+			require.NoError(t, lease.Done(ctx, frontier.Outcome{}))
+			return lease
+		}
+		assert.Equal(t, 1, visit("https://leased.example/").Tries)
+		high := visit("https://a.example/high")
+		assert.Equal(t, frontier.Item{URL: high.URL, Priority: 5, Depth: 1, Data: []byte("data")}, high.Item)
+		assert.Equal(t, "state", string(high.HostState))
+		assert.Equal(t, time.Minute, time.Since(start))
+		visit("https://a.example/low")
+		synctest.Sleep(time.Hour)
+		assert.Equal(t, "etag", string(visit("https://a.example/revisit").Validators))
+	})
+}

@@ -1,0 +1,109 @@
+package boltstore
+
+import (
+	"math"
+
+	"github.com/nazik-go/nazik/frontier/driver"
+	"github.com/nazik-go/nazik/internal/localstore"
+)
+
+// group returns one of the groups on the host's shelf.
+func (b *backend) group(h *host, offset int64) int64 {
+	if h.Data.shelf == 0 {
+		b.last.shelves++
+		h.Data.shelf = b.last.shelves
+	}
+	return h.Data.shelf*shelfSize + offset
+}
+
+func (b *backend) statusKey(h *host, id uint64) key {
+	return key{group: b.group(h, statusGroup), major: int64(id)}
+}
+
+func (b *backend) Status(h *host, id uint64) localstore.Status {
+	if h.Data.shelf != 0 {
+		if value := b.table.get(b.statusKey(h, id)); value != nil {
+			return localstore.Status(value[0])
+		}
+	}
+	return localstore.Unknown
+}
+
+func (b *backend) Mark(h *host, id uint64, s localstore.Status) {
+	b.put(b.statusKey(h, id), append(b.value, byte(s)))
+}
+
+func (b *backend) Push(h *host, r driver.Record, front bool) {
+	b.last.arrivals++
+	k := key{b.group(h, queueGroup), ^int64(r.Priority), b.last.arrivals}
+	if front {
+		k.major, k.minor = math.MinInt64, -k.minor
+	}
+	b.file(h, r, k, localstore.Queued)
+}
+
+func (b *backend) Postpone(h *host, r driver.Record, until int64) {
+	b.last.arrivals++
+	b.file(h, r, key{b.group(h, waitingGroup), until, b.last.arrivals}, localstore.Waiting)
+}
+
+// file stores a record, and with its status the way to it.
+func (b *backend) file(h *host, r driver.Record, k key, s localstore.Status) {
+	b.put(k, appendRecord(b.value, r))
+	b.put(b.statusKey(h, r.ID), appendInts(append(b.value, byte(s)), k.major, k.minor))
+}
+
+func (b *backend) Pop(h *host) driver.Record {
+	return b.remove(b.table.first(b.group(h, queueGroup)))
+}
+
+func (b *backend) FirstWaiting(h *host) int64 {
+	return b.table.first(b.group(h, waitingGroup)).major
+}
+
+func (b *backend) PopWaiting(h *host) driver.Record {
+	return b.remove(b.table.first(b.group(h, waitingGroup)))
+}
+
+func (b *backend) Remove(h *host, id uint64) driver.Record {
+	d := decoder{data: b.table.get(b.statusKey(h, id))}
+	group := b.group(h, queueGroup)
+	if localstore.Status(d.take(1)[0]) == localstore.Waiting {
+		group = b.group(h, waitingGroup)
+	}
+	k := key{group, d.int64(), d.int64()}
+	return b.remove(entry{k, b.table.get(k)})
+}
+
+func (b *backend) remove(e entry) driver.Record {
+	if e.value == nil {
+		panic("a URL is missing")
+	}
+	b.table.delete(e.key)
+	return readRecord(e.value)
+}
+
+func (b *backend) Clear(h *host) {
+	if h.Data.shelf != 0 {
+		for offset := range int64(shelfSize) {
+			b.table.put(key{group: garbageGroup, minor: b.group(h, offset)}, nil)
+		}
+		h.Data.shelf = 0
+	}
+}
+
+// collectGarbage deletes some of the URLs of dropped hosts. All at once could
+// take more memory than there is.
+func (b *backend) collectGarbage() {
+	const perCommit = 1024
+	for range perCommit {
+		garbage := b.table.first(garbageGroup)
+		if garbage.value == nil {
+			return
+		}
+		if e := b.table.first(garbage.minor); e.value != nil {
+			garbage = e
+		}
+		b.table.delete(garbage.key)
+	}
+}
