@@ -2,6 +2,7 @@ package frontier
 
 import (
 	"bytes"
+	"log/slog"
 	"net/url"
 	"slices"
 	"strconv"
@@ -250,4 +251,15 @@ func repeats(path []byte, most int) bool {
 		}
 	}
 	return false
+}
+
+// A loggedURL keeps its password out of a log.
+type loggedURL string
+
+func (l loggedURL) LogValue() slog.Value {
+	origin, rest := cutOrigin(string(l))
+	if u, err := url.Parse(origin); err == nil && u.User != nil {
+		origin = u.Redacted()
+	}
+	return slog.StringValue(origin + rest)
 }

@@ -204,7 +204,7 @@ func (l *Lease) Retry(ctx context.Context, o Outcome) error {
 	if err := l.putBack(ctx, r, o); err != nil {
 		return err
 	}
-	c.Logger.WarnContext(ctx, "URL is out of tries", "url", v.URL, "tries", v.tries)
+	c.Logger.WarnContext(ctx, "URL is out of tries", "url", loggedURL(v.URL), "tries", v.tries)
 	return ErrOutOfTries
 }
 

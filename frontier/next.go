@@ -219,10 +219,10 @@ func (f *Frontier) answerAllLocked(err error) {
 func (f *Frontier) lapse(ctx context.Context, c driver.Claim, v visit) error {
 	tries := v.tries + c.Lapses
 	if v.tries++; v.tries < f.config.MaxTries {
-		f.config.Logger.InfoContext(ctx, "lease expired", "url", v.URL, "tries", v.tries)
+		f.config.Logger.InfoContext(ctx, "lease expired", "url", loggedURL(v.URL), "tries", v.tries)
 		return f.settle(c, driver.Back, v.replace(c.Record, c.Host))
 	}
-	f.config.Logger.WarnContext(ctx, "URL is out of tries: its last lease expired", "url", v.URL)
+	f.config.Logger.WarnContext(ctx, "URL is out of tries: its last lease expired", "url", loggedURL(v.URL))
 	// A lapse beyond the last try is that of a process which died in OnFail.
 	if f.config.OnFail != nil && (c.Lapses == 0 || tries == f.config.MaxTries) {
 		f.config.OnFail(ctx, v.Item)
