@@ -41,10 +41,10 @@ type Config struct {
 	// seed's host.
 	Scope Scope
 
-	// Filter narrows the scope: a page that the crawl finds is queued only if
-	// Filter returns true. With [ScopeAny] it alone decides. It is called
-	// concurrently, and not for seeds, sitemaps or feeds.
-	Filter func(url string) bool
+	// Filter narrows the scope: whatever the crawl finds at one URL, be it a
+	// link, a redirect, a sitemap or a feed, is queued only if Filter returns
+	// true. With [ScopeAny] it alone decides. It is called concurrently.
+	Filter func(from, url string) bool
 
 	// SeedsOnly fetches the seeds and what they redirect to, and follows
 	// nothing else.

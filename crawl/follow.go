@@ -1,7 +1,6 @@
 package crawl
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,9 +24,10 @@ var errRedirectLoop = errors.New("the redirects do not end")
 // skippedLinks counts the links of one visit that were not queued.
 type skippedLinks struct{ noFollow, outOfScope int }
 
-// wants reports whether a page belongs to the crawl.
-func (v *visit) wants(url string) bool {
-	if v.judge.covers(url) && (v.config.Filter == nil || v.config.Filter(url)) {
+// admits reports whether a URL that the visit found may be queued, given
+// whether it is in scope.
+func (v *visit) admits(url string, inScope bool) bool {
+	if inScope && (v.config.Filter == nil || v.config.Filter(v.lease.URL, url)) {
 		return true
 	}
 	v.skipped.outOfScope++
@@ -36,7 +36,7 @@ func (v *visit) wants(url string) bool {
 
 // follow queues a page, one link further from the seeds, if it is wanted.
 func (v *visit) follow(url string, priority int) {
-	if v.wants(url) {
+	if v.admits(url, v.judge.covers(url)) {
 		v.links = append(v.links, frontier.Item{URL: url, Priority: priority, Depth: v.lease.Depth + 1})
 	}
 }
@@ -104,23 +104,18 @@ func (v *visit) followRedirect(res *Result, location string) (err error) {
 // moveTo returns the item that takes the place of the lease's, or nil if
 // target is not wanted.
 func (v *visit) moveTo(target string) (*frontier.Item, error) {
+	if !v.admits(target, v.task.role != rolePage || v.judge.covers(target)) {
+		return nil, nil
+	}
 	next := v.task
 	next.hops++
-	switch v.task.role {
-	case roleSeed:
+	if next.role == roleSeed {
 		if fetch.ByDomain(fetch.HostOf(target)) == fetch.ByDomain(fetch.HostOf(v.lease.URL)) {
-			if err := v.store(func(ctx context.Context) error { return v.scope.widen(ctx, next.scope, target) }); err != nil {
-				return nil, err
+			if err := v.scope.widen(v.ctx, next.scope, target); err != nil {
+				return nil, storeError{err}
 			}
-			break
-		}
-		next.role = roleLone
-		if !v.judge.covers(target) {
+		} else if next.role = roleLone; !v.judge.covers(target) {
 			v.tally.moved(MovedSeed{redact(v.lease.URL), redact(target)})
-		}
-	case rolePage:
-		if !v.wants(target) {
-			return nil, nil
 		}
 	}
 	return &frontier.Item{URL: target, Priority: v.lease.Priority, Depth: v.lease.Depth, Data: next.encode()}, nil

@@ -60,8 +60,8 @@ func TestScopes(t *testing.T) {
 		"host":               {crawl.Config{}, "http://a.test/docs/", 5},
 		"domain":             {crawl.Config{Scope: crawl.ScopeDomain}, "http://shop.a.test/", 6},
 		"any":                {crawl.Config{Scope: crawl.ScopeAny}, "http://c.test/", 7},
-		"a function":         {crawl.Config{Scope: crawl.ScopeAny, Filter: func(u string) bool { return u == all[0] }}, "http://c.test/", 1},
-		"a filter narrows":   {crawl.Config{Filter: func(string) bool { return true }}, "http://a.test/docs/", 5},
+		"a function":         {crawl.Config{Scope: crawl.ScopeAny, Filter: func(_, u string) bool { return u == all[0] }}, "http://c.test/", 1},
+		"a filter narrows":   {crawl.Config{Filter: func(_, _ string) bool { return true }}, "http://a.test/docs/", 5},
 		"seeds only":         {crawl.Config{SeedsOnly: true}, "http://a.test/docs/", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -259,4 +259,19 @@ func TestMistakesInConfig(t *testing.T) {
 		_, err := crawl.New(c)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestFilterSeesAllThatIsFound(t *testing.T) {
+	inWorld(t, sites{
+		"a.test/robots.txt": robotsTxt("Sitemap: http://b.test/map\nSitemap: /index"),
+		"a.test/":           page(`<link rel=alternate type=application/rss+xml href=//b.test/feed>` + anchors("//b.test/link", "/away")),
+		"a.test/index":      urlset("sitemap", "http://b.test/part"),
+		"a.test/away":       redirect("//b.test/redirect"),
+		"c.test/":           redirect("//b.test/seed"),
+	}, func(w *world) {
+		ownSite := func(from, url string) bool { return fetch.HostOf(from) == fetch.HostOf(url) }
+		_, stats := w.crawl(crawl.Config{Scope: crawl.ScopeAny, Filter: ownSite}, "http://a.test/", "http://c.test/")
+		w.asked("b.test", "")
+		assert.Equal(w, 6, stats.OutOfScope)
+	})
 }

@@ -107,6 +107,7 @@ func TestPassingFailuresAreRetriedAndGiveOneResult(t *testing.T) {
 				got, stats := w.crawl(crawl.Config{}, "http://a.test/", "http://b.test/")
 				assert.Equal(w, crawl.Fetched, got["http://a.test/"].Kind)
 				assert.Equal(w, crawl.Failed, got["http://b.test/"].Kind)
+				assert.True(w, got["http://b.test/"].Temporary)
 				w.asked("a.test", "/robots.txt / / /")
 				w.asked("b.test", "/robots.txt / / /")
 				assert.Equal(w, 1, stats.Frontier.Failed)

@@ -9,50 +9,7 @@ import (
 	"github.com/nazik-go/nazik/frontier"
 )
 
-// storePatience is how long a store may fail before the run ends: enough for
-// Redis to restart or fail over.
-const storePatience = time.Minute
-
 var errLeaseLost = errors.New("crawl: the lease could not be extended")
-
-// persist calls the store until it gives an answer that waiting cannot change.
-func (r *run) persist(ctx context.Context, call func(context.Context) error) error {
-	var waited time.Duration
-	for wait := 50 * time.Millisecond; ; wait = min(2*wait, 2*time.Second) {
-		err := call(ctx)
-		if err == nil || ctx.Err() != nil || waited >= storePatience || isFinal(err) {
-			return err
-		}
-		r.config.Logger.Warn("the store failed, and is asked again", "error", err)
-		if !sleep(ctx, wait) {
-			return err
-		}
-		waited += wait
-	}
-}
-
-func isFinal(err error) bool {
-	return errors.Is(err, frontier.ErrDrained) || errors.Is(err, frontier.ErrClosed) ||
-		errors.Is(err, frontier.ErrLeaseExpired) || errors.Is(err, frontier.ErrOutOfTries) || errors.Is(err, errFormat)
-}
-
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-// store calls the store during the visit.
-func (v *visit) store(call func(context.Context) error) error {
-	if err := v.persist(v.ctx, call); err != nil {
-		return storeError{err}
-	}
-	return nil
-}
 
 // keepLease makes the visit's contexts, and extends its lease at each third of
 // the term until stop is called. A request cannot be recalled once another
@@ -70,14 +27,16 @@ func (v *visit) keepLease() (stop func()) {
 		for {
 			began := time.Now()
 			ctx, cancel := context.WithTimeout(keeping, third)
-			err := v.persist(ctx, v.lease.Extend)
+			err := v.lease.Extend(ctx)
 			cancel()
 			if err != nil {
 				endHandler(errLeaseLost)
 				endWork(errLeaseLost)
 				return
 			}
-			if !sleep(keeping, third-time.Since(began)) {
+			select {
+			case <-time.After(third - time.Since(began)):
+			case <-keeping.Done():
 				return
 			}
 		}
@@ -104,11 +63,13 @@ func (v *visit) endLease(end ending, out frontier.Outcome) {
 		call = v.lease.Done
 		v.tally.links(v.skipped)
 	}
-	switch err := v.persist(v.closing, func(ctx context.Context) error { return call(ctx, out) }); {
+	switch err := call(v.closing, out); {
 	case err == nil, errors.Is(err, frontier.ErrOutOfTries):
 	case errors.Is(err, frontier.ErrLeaseExpired):
 		v.config.Logger.Warn("the lease ran out, so the URL comes again", "url", redact(v.lease.URL))
 	default:
+		// A store that is too full for the links can still take the URL back.
+		_ = v.lease.Release(v.closing, frontier.Outcome{HostFree: out.HostFree})
 		v.fail(fmt.Errorf("crawl: ending the lease of %s: %w", redact(v.lease.URL), err))
 	}
 }

@@ -1,7 +1,6 @@
 package crawl
 
 import (
-	"context"
 	"io"
 
 	"github.com/nazik-go/nazik/fetch"
@@ -21,7 +20,7 @@ func (v *visit) followList(url string, t task, priority int) {
 	if t.nesting > 0 {
 		depth-- // an index only names more of the same list
 	}
-	if limit := v.config.Frontier.MaxDepth; limit <= 0 || depth < limit {
+	if limit := v.config.Frontier.MaxDepth; (limit <= 0 || depth < limit) && v.admits(url, true) {
 		v.links = append(v.links, frontier.Item{URL: url, Priority: priority, Depth: depth, Data: t.encode()})
 	}
 }
@@ -83,18 +82,11 @@ func (v *visit) readList(res *Result, src io.Reader) error {
 			v.skipped.outOfScope++
 		}
 		if len(v.links) >= addBatch {
-			if err := v.store(v.flushLinks); err != nil {
-				return err
+			if _, err := v.frontier.AddLinks(v.ctx, v.links...); err != nil {
+				return storeError{err}
 			}
+			v.links = v.links[:0]
 		}
 	}
 	return nil
-}
-
-func (v *visit) flushLinks(ctx context.Context) error {
-	_, err := v.frontier.AddLinks(ctx, v.links...)
-	if err == nil {
-		v.links = v.links[:0]
-	}
-	return err
 }

@@ -1,7 +1,6 @@
 package crawl
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -26,8 +25,8 @@ func (v *visit) fetch(res *Result) error {
 	if err != nil {
 		return err
 	}
-	if err := v.store(func(ctx context.Context) error { return v.scope.refresh(ctx, res.URL) }); err != nil {
-		return err
+	if err := v.scope.refresh(v.ctx, res.URL); err != nil {
+		return storeError{err}
 	}
 	if res.Rules, err = v.transport.Rules(v.ctx, res.URL); err != nil {
 		return v.refusal(err)
@@ -38,6 +37,7 @@ func (v *visit) fetch(res *Result) error {
 		}
 	}
 	res.Usage = res.Rules.Usage(res.URL)
+	v.makeConditional(req, res.Usage)
 
 	// The transport alone follows no redirect: each goes through the frontier.
 	resp, err := v.transport.RoundTrip(req)
@@ -75,8 +75,6 @@ func (v *visit) newRequest() (*http.Request, error) {
 		password, _ := user.Password()
 		req.SetBasicAuth(user.Username(), password)
 	}
-	v.last = decodePageMemo(v.lease.Validators)
-	v.last.Validators.Apply(req)
 	return req, nil
 }
 

@@ -47,6 +47,9 @@ type Result struct {
 	Kind  Kind
 	Err   error // why, if Kind is Disallowed or Failed
 
+	// Temporary marks a failure that may pass: a network error, 408, 429 or 5xx.
+	Temporary bool
+
 	Status   int         // 0 if no answer came
 	Header   http.Header // nil if no answer came
 	Location string      // where a redirect points: an absolute URL

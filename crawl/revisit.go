@@ -27,6 +27,7 @@ type pageMemo struct {
 	Sum        []byte           `json:"sum,omitzero"`
 	Directives meta.Directives  `json:"directives,omitzero"`
 	Header     string           `json:"header,omitzero"` // the directives of the header alone
+	Usage      meta.Usage       `json:"usage,omitzero"`  // from robots.txt
 	List       bool             `json:"list,omitzero"`
 	Misses     int              `json:"misses,omitzero"`
 }
@@ -42,6 +43,15 @@ func decodePageMemo(data []byte) (m pageMemo) {
 // revisits reports whether the URL is on a schedule. A run that is not
 // continuous keeps the schedule of one that was.
 func (v *visit) revisits() bool { return v.config.Continuous || v.last.Version != 0 }
+
+// makeConditional asks only for what has changed. If robots.txt now permits
+// other uses, the page counts as changed, since the handler may have dropped it.
+func (v *visit) makeConditional(req *http.Request, permitted meta.Usage) {
+	if v.next.Usage = permitted; permitted != v.last.Usage {
+		v.last.Validators, v.last.Sum = fetch.Validators{}, nil
+	}
+	v.last.Validators.Apply(req)
+}
 
 // notModified deals with a 304.
 func (v *visit) notModified(res *Result, resp *http.Response) {
@@ -77,7 +87,7 @@ func (v *visit) compareWithLast(res *Result) {
 }
 
 // outcome is what the frontier is told when the handler has taken res.
-func (v *visit) outcome(res *Result, err error) frontier.Outcome {
+func (v *visit) outcome(res *Result) frontier.Outcome {
 	out := frontier.Outcome{Redirect: v.redirect}
 	if !v.revisits() {
 		return out
@@ -88,8 +98,8 @@ func (v *visit) outcome(res *Result, err error) frontier.Outcome {
 		// The handler may drop its copy now, so the page must come whole again.
 		memo = pageMemo{}
 	}
-	if _, passing := errors.AsType[passingError](err); res.Kind == Failed && !passing {
-		if memo.Misses = v.last.Misses + 1; v.last.Version == 0 || memo.Misses >= maxMisses || errors.Is(err, fetch.ErrTooLarge) {
+	if res.Kind == Failed && !res.Temporary {
+		if memo.Misses = v.last.Misses + 1; v.last.Version == 0 || memo.Misses >= maxMisses || errors.Is(res.Err, fetch.ErrTooLarge) {
 			return out
 		}
 	}

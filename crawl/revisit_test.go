@@ -90,3 +90,16 @@ func TestRevisitsFindNewEntriesAndNewRules(t *testing.T) {
 		w.asked("a.test", "/robots.txt /feed /old /robots.txt /feed /new")
 	})
 }
+
+func TestPageComesWholeWhenRobotsTxtPermitsOtherUses(t *testing.T) {
+	inWorld(t, sites{
+		"a.test/robots.txt": inTurn(robotsTxt("User-agent: *\nContent-Signal: search=no"), robotsTxt("")),
+		"a.test/":           tagged("1"),
+	}, func(w *world) {
+		c := w.crawler(crawl.Config{Continuous: true, Frontier: frontier.Config{Horizon: time.Minute}}, "http://a.test/")
+		for _, want := range []string{"200", "200:changed", "304:unchanged"} {
+			assert.Equal(w, want, describeVisit(w.run(c)["http://a.test/"]))
+			time.Sleep(25 * time.Hour)
+		}
+	})
+}

@@ -114,11 +114,7 @@ func (r *run) fail(err error) {
 // dispatch starts a worker for each lease, until the run ends.
 func (r *run) dispatch() {
 	for r.pages.Acquire(r.work, 1) == nil && r.workers.Acquire(r.work, 1) == nil && r.budget.awaitRoom(r.work) == nil {
-		var lease *frontier.Lease
-		err := r.persist(r.work, func(ctx context.Context) (err error) {
-			lease, err = r.frontier.Next(ctx)
-			return err
-		})
+		lease, err := r.frontier.Next(r.work)
 		if err != nil {
 			if !errors.Is(err, frontier.ErrDrained) && r.work.Err() == nil {
 				r.fail(err)
@@ -168,7 +164,7 @@ func (r *run) deliver(ctx context.Context, res *Result) error {
 
 // reportInterrupted gives the final Result of a URL that no worker will see.
 func (r *run) reportInterrupted(item frontier.Item) {
-	res := &Result{URL: item.URL, Depth: item.Depth, Kind: Failed, Err: errInterrupted, List: decodeTask(item.Data).isList()}
+	res := &Result{URL: item.URL, Depth: item.Depth, Kind: Failed, Err: errInterrupted, Temporary: true, List: decodeTask(item.Data).isList()}
 	if err := r.deliver(r.caller, res); err != nil {
 		r.fail(err)
 	}

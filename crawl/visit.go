@@ -52,7 +52,10 @@ func (e storeError) Unwrap() error { return e.error }
 
 // visit fetches the lease's URL, calls the handler, and ends the lease.
 func (r *run) visit(lease *frontier.Lease) {
-	v := &visit{run: r, lease: lease, task: decodeTask(lease.Data), judge: judge{scope: r.scope}, body: body{budget: r.budget}}
+	v := &visit{
+		run: r, lease: lease, task: decodeTask(lease.Data), last: decodePageMemo(lease.Validators),
+		judge: judge{scope: r.scope}, body: body{budget: r.budget},
+	}
 	stopKeeping := v.keepLease()
 	res := &Result{URL: lease.URL, Depth: lease.Depth, List: v.task.isList()}
 	out, end, counted := frontier.Outcome{}, released, false
@@ -85,7 +88,7 @@ func (r *run) visit(lease *frontier.Lease) {
 	default:
 		v.conclude(res, fetchErr)
 		isPage := !res.List && res.Kind != Redirected && res.Kind != Disallowed
-		final := v.outcome(res, fetchErr)
+		final := v.outcome(res)
 		switch err = r.deliver(v.handlerCtx, res); {
 		case errors.Is(err, errPanic):
 			end, err = v.afterPanic(err)
@@ -101,7 +104,7 @@ func (r *run) visit(lease *frontier.Lease) {
 // conclude makes res the final Result of a URL that ended with err.
 func (v *visit) conclude(res *Result, err error) {
 	if passing, ok := errors.AsType[passingError](err); ok {
-		err = passing.error
+		err, res.Temporary = passing.error, true
 	}
 	switch res.Err = err; {
 	case errors.Is(err, fetch.ErrDisallowed):
