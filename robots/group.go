@@ -51,15 +51,15 @@ func (f *File) choose(agent string, fallbacks []string) string {
 
 // find returns the first User-agent record that has the name.
 func (f *File) find(name string) (record uint32, ok bool) {
-	for _, r := range f.runs {
-		if i, ok := f.findIn(r, name); ok {
+	for r := range f.runs {
+		if i, ok := f.findIn(&f.runs[r], name); ok {
 			return i, true
 		}
 	}
 	return 0, false
 }
 
-func (f *File) findIn(r run, name string) (record uint32, ok bool) {
+func (f *File) findIn(r *run, name string) (record uint32, ok bool) {
 	if name == "" {
 		return 0, false
 	}
@@ -80,20 +80,36 @@ func named(value string) string {
 	return agent.Leading(value)
 }
 
-// binding yields the records that bind the named robot, in order: the rules of
-// its groups, and the other lines under its own runs.
-func (f *File) binding(name string) iter.Seq[uint32] {
+// A boundRun is a run whose rules bind some robot.
+type boundRun struct {
+	body, end uint32
+	own       bool // the run itself names the robot, and not just one above it in its group
+}
+
+// appendBound appends the runs that bind the named robot.
+func (f *File) appendBound(bound []boundRun, name string) []boundRun {
+	inGroup := false
+	for i := range f.runs {
+		r := &f.runs[i]
+		_, own := f.findIn(r, name)
+		if inGroup = inGroup || own; inGroup {
+			bound = append(bound, boundRun{r.body, r.end, own})
+		}
+		inGroup = inGroup && !r.ruled
+	}
+	return bound
+}
+
+// binding yields the records of the runs that bind their robot, in order: all
+// rules, and the other lines under its own runs.
+func (t *table) binding(runs []boundRun) iter.Seq[uint32] {
 	return func(yield func(uint32) bool) {
-		inGroup := false
-		for _, r := range f.runs {
-			_, inRun := f.findIn(r, name)
-			inGroup = inGroup || inRun
-			for i := r.body; inGroup && i < r.end; i++ {
-				if (inRun || f.kind(i).isRule()) && !yield(i) {
+		for _, r := range runs {
+			for i := r.body; i < r.end; i++ {
+				if (r.own || t.kind(i).isRule()) && !yield(i) {
 					return
 				}
 			}
-			inGroup = inGroup && !r.last
 		}
 	}
 }
@@ -117,7 +133,7 @@ func (f *File) Extract(agent string, fallbacks ...string) []byte {
 	if i, ok := f.find(name); ok {
 		keep[i] = true
 	}
-	for i := range f.binding(name) {
+	for i := range f.binding(f.appendBound(nil, name)) {
 		keep[i] = true
 	}
 

@@ -185,17 +185,23 @@ func (l *linter) checkUsage(k kind, value string) {
 	if k == contentSignal {
 		format = Usage.ContentSignal
 	}
-	rule := parseUsage(k, value)
-	proper := format(rule.usage)
+	proper := format(parseUsage(k, value).usage)
+	example := "write something like " + strconv.Quote(format(Usage{Search: Yes, AITrain: No}))
 	if proper == "" {
-		l.report(Error, "bad-usage", "write something like "+strconv.Quote(format(Usage{Search: Yes, AITrain: No})),
-			"%s has no known use with an answer, so it states nothing", quote(value))
+		l.report(Error, "bad-usage", example, "%s has no known use with an answer, so it states nothing", quote(value))
 		return
 	}
 	members := strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) })
 	for member := range strings.SplitSeq(proper, ", ") {
 		if !slices.Contains(members, member) {
 			l.report(Warning, "bad-usage", "write "+strconv.Quote(member), "%s is read as %q here, but other robots may ignore it", quote(value), proper)
+			return
+		}
+	}
+	for _, member := range members {
+		// Files that Cloudflare manages add "use", which takes no yes or no.
+		if member[0] != '/' && !strings.HasPrefix(member, "use=") && parseUsage(k, member).usage == (Usage{}) {
+			l.report(Warning, "bad-usage", example, "%s is no known use with an answer, so it states nothing", quote(member))
 			return
 		}
 	}

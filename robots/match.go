@@ -1,8 +1,9 @@
 package robots
 
 import (
-	"hash/maphash"
+	"encoding/binary"
 	"math/bits"
+	"slices"
 	"strings"
 )
 
@@ -13,25 +14,19 @@ import (
 // matter. The others are tried one by one, behind a filter that turns most of
 // them away with a single AND.
 type matcher struct {
-	file *File
-	// slots is the table, with linear probing. A slot holds a record's index plus
-	// one, and above that some bits of the hash, which spare most comparisons.
-	slots []uint32
-	// tails[n] has a bit for the last byte of each prefix of n+1 bytes, which
-	// spares most look-ups.
-	tails    []uint64
+	table
 	patterns []pattern
+
+	// The table's chains link records. A link counts from base; 0 ends a chain.
+	heads, next []uint32
+	base        uint32
+	longest     uint32
+	// tails has a bit for each prefix, which spares most look-ups.
+	tails [16]uint64
 }
 
-const (
-	// maxPrefix bounds tails; a longer prefix is tried like a pattern.
-	maxPrefix = 1024
-	// indexMask covers any record's index, since a record takes two bytes of a file or more.
-	indexMask = MaxSize - 1
-)
-
-// The seed is random so that no site can choose rules that collide.
-var seed = maphash.MakeSeed()
+// maxPrefix bounds the look-ups for one path. A longer prefix is tried like a pattern.
+const maxPrefix = 1024
 
 type pattern struct {
 	pairs uint64 // a path that lacks one of these cannot match
@@ -49,8 +44,8 @@ func (c candidate) beats(d candidate) bool {
 	return c.weight > d.weight || c.weight == d.weight && c.record < d.record
 }
 
-func (f *File) candidate(i uint32) candidate {
-	rec := &f.records[i]
+func (t *table) candidate(i uint32) candidate {
+	rec := &t.records[i]
 	c := candidate{weight: 2 * (rec.end - rec.start), record: i}
 	if rec.key.kind() == allow {
 		c.weight++
@@ -58,60 +53,78 @@ func (f *File) candidate(i uint32) candidate {
 	return c
 }
 
-// index fills m with the rules that bind the named robot.
-func (m *matcher) index(f *File, name string) {
-	m.file = f
-	var prefixes, patterns, longest uint32
-	for i := range f.binding(name) {
-		switch rec := &f.records[i]; rec.shape &^ rewritten {
-		case prefixShape:
-			prefixes++
-			longest = max(longest, rec.end-rec.start)
-		case patternShape:
-			patterns++
-		}
+// index fills m with the rules of the runs, which are in order.
+func (m *matcher) index(t table, runs []boundRun) {
+	m.table = t
+	if len(runs) == 0 {
+		return
 	}
-	m.slots = make([]uint32, 2*prefixes)
-	m.tails = make([]uint64, longest)
-	m.patterns = make([]pattern, 0, patterns)
+	var lines uint32
+	for _, r := range runs {
+		lines += r.end - r.body
+	}
+	m.base = runs[0].body - 1
+	both := make([]uint32, lines+runs[len(runs)-1].end-m.base)
+	m.heads, m.next = both[:lines], both[lines:]
 
-	for i := range f.binding(name) {
-		switch value := f.value(i); f.records[i].shape &^ rewritten {
-		case prefixShape:
-			slot, tag := m.slot(value)
-			if *slot == 0 || f.candidate(i).beats(f.candidate(*slot&indexMask-1)) {
-				*slot = tag | (i + 1)
+	patterns := make([]pattern, 0, 128)
+	for _, r := range runs {
+		for i := r.body; i < r.end; i++ {
+			switch value := t.value(i); t.records[i].shape &^ rewritten {
+			case prefixShape:
+				head := m.head(value)
+				m.next[i-m.base], *head = *head, i-m.base
+				word, bit := m.tail(value, len(value)-1)
+				*word |= bit
+				m.longest = max(m.longest, uint32(len(value)))
+			case patternShape:
+				patterns = append(patterns, pattern{neededPairs(value), t.candidate(i)})
 			}
-			m.tails[len(value)-1] |= 1 << (value[len(value)-1] % 64)
-		case patternShape:
-			m.patterns = append(m.patterns, pattern{neededPairs(value), f.candidate(i)})
 		}
 	}
+	m.patterns = slices.Concat(patterns)
 }
 
-// slot returns where prefix is or belongs in the table, and its hash bits.
-func (m *matcher) slot(prefix string) (slot *uint32, tag uint32) {
-	hash := maphash.String(seed, prefix)
-	tag = uint32(hash) &^ indexMask
-	for i, _ := bits.Mul64(hash, uint64(len(m.slots))); ; i++ {
-		if i == uint64(len(m.slots)) {
-			i = 0
-		}
-		slot = &m.slots[i]
-		if *slot == 0 || *slot&^indexMask == tag && m.file.value(*slot&indexMask-1) == prefix {
-			return slot, tag
-		}
-	}
+// tail returns the bit of tails that stands for s[:n+1].
+func (m *matcher) tail(s string, n int) (word *uint64, bit uint64) {
+	return &m.tails[uint(n)%uint(len(m.tails))], 1 << ((s[n] + 3*s[uint(n)/2]) % 64)
 }
+
+// head returns the start of a prefix's chain. The hash needs no secret: a site
+// that makes its rules collide gets them tried one by one, and no worse.
+func (m *matcher) head(prefix string) *uint32 {
+	const odd = 0x9E3779B97F4A7C15 // 2⁶⁴ over the golden ratio
+	n := len(prefix)
+	var hash uint64
+	if n < 8 {
+		for i := range n {
+			hash = hash<<8 | uint64(prefix[i])
+		}
+	} else {
+		for i := 8; i < n-8; i += 8 {
+			hash = bits.RotateLeft64((hash^load(prefix, i))*odd, 29)
+		}
+		hash ^= bits.RotateLeft64(load(prefix, 0)*odd, 29) ^ load(prefix, n-8)
+	}
+	high, low := bits.Mul64(hash+uint64(n), odd)
+	i, _ := bits.Mul64((high^low)*odd, uint64(len(m.heads)))
+	return &m.heads[i]
+}
+
+func load(s string, i int) uint64 { return binary.LittleEndian.Uint64([]byte(s[i : i+8])) }
 
 // match returns the best rule that matches a normalised path.
 func (m *matcher) match(path string) (best candidate) {
-	for n := min(len(path), len(m.tails)) - 1; n >= 0; n-- {
-		if m.tails[n]&(1<<(path[n]%64)) == 0 {
+	for n := min(len(path), int(m.longest)) - 1; n >= 0; n-- {
+		if word, bit := m.tail(path, n); *word&bit == 0 {
 			continue
 		}
-		if slot, _ := m.slot(path[:n+1]); *slot != 0 {
-			best = m.file.candidate(*slot&indexMask - 1)
+		for link := *m.head(path[:n+1]); link != 0; link = m.next[link] {
+			if i := m.base + link; m.value(i) == path[:n+1] && m.candidate(i).beats(best) {
+				best = m.candidate(i)
+			}
+		}
+		if best.weight > 0 {
 			break
 		}
 	}
@@ -120,48 +133,52 @@ func (m *matcher) match(path string) (best candidate) {
 	}
 	lacking := ^pairs(path)
 	for _, p := range m.patterns {
-		if p.pairs&lacking == 0 && p.beats(best) && matches(m.file.value(p.record), path) {
+		if p.pairs&lacking == 0 && p.beats(best) && matches(m.value(p.record), path) {
 			best = p.candidate
 		}
 	}
 	return best
 }
 
-// pairs returns a bit for each two adjacent bytes of s.
-func pairs(s string) (set uint64) {
-	for i := 1; i < len(s); i++ {
-		set |= 1 << ((5*s[i-1] + s[i]) % 64)
+// pairs returns a bit for each two adjacent bytes of a path.
+func pairs(path string) (set uint64) {
+	for i := 1; i < len(path); i++ {
+		set |= pair(path[i-1], path[i])
 	}
 	return set
 }
 
 // neededPairs returns the pairs that every path which matches the pattern has.
 func neededPairs(pattern string) (set uint64) {
-	for piece := range strings.SplitSeq(strings.TrimSuffix(pattern, "$"), "*") {
-		set |= pairs(piece)
+	for i := 1; i < len(pattern); i++ {
+		if a, b := pattern[i-1], pattern[i]; (classes[a]|classes[b])&special == 0 {
+			set |= pair(a, b)
+		}
 	}
 	return set
 }
+
+func pair(a, b byte) uint64 { return 1 << ((5*a + b) % 64) }
 
 // matches reports whether a pattern matches the start of a path, both normalised.
 // Taking each piece at its first place leaves the most room for the next, so
 // nothing is tried twice, and the time is at most the product of the lengths.
 func matches(pattern, path string) bool {
 	pattern, anchored := strings.CutSuffix(pattern, "$")
-	star := strings.IndexByte(pattern, '*')
-	if star < 0 {
+	wild := strings.IndexByte(pattern, '*')
+	if wild < 0 {
 		return strings.HasPrefix(path, pattern) && (!anchored || len(path) == len(pattern))
 	}
-	path, ok := strings.CutPrefix(path, pattern[:star])
+	path, ok := strings.CutPrefix(path, pattern[:wild])
 	for ok {
-		pattern = pattern[star+1:]
-		if star = strings.IndexByte(pattern, '*'); star < 0 {
+		pattern = pattern[wild+1:]
+		if wild = strings.IndexByte(pattern, '*'); wild < 0 {
 			if anchored {
 				return strings.HasSuffix(path, pattern)
 			}
 			return strings.Contains(path, pattern)
 		}
-		_, path, ok = strings.Cut(path, pattern[:star])
+		_, path, ok = strings.Cut(path, pattern[:wild])
 	}
 	return false
 }

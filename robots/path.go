@@ -16,9 +16,13 @@ const (
 
 	bare    class = 1 << iota // never escaped
 	escaped                   // always escaped
-	special                   // "*" and "$": escaped in a path, so that a rule can name them (§2.2.3)
-	control                   // in no URL
-	hostly                    // may stand in a host name
+	star
+	dollar
+	control // in no URL
+	hostly  // may stand in a host name
+
+	// These are escaped in a path, so that a rule can name them (§2.2.3).
+	special = star | dollar
 )
 
 var classes = func() (table [256]class) {
@@ -31,8 +35,10 @@ var classes = func() (table [256]class) {
 			// These are reserved, but delimit nothing in a path or query, and
 			// browsers and net/url disagree on when to escape them.
 			table[c] = bare
-		case is("*$"):
-			table[c] = special
+		case c == '*':
+			table[c] = star
+		case c == '$':
+			table[c] = dollar
 		case c < ' ' || c == 0x7F:
 			table[c] = escaped | control
 		case c > 0x7F:
@@ -46,11 +52,17 @@ var classes = func() (table [256]class) {
 
 // classify returns the classes of all bytes in s.
 func classify(s string) (all class) {
-	for ; len(s) >= 4; s = s[4:] {
-		all |= classes[s[0]] | classes[s[1]] | classes[s[2]] | classes[s[3]]
+	if len(s) < 8 {
+		for i := range len(s) {
+			all |= classes[s[i]]
+		}
+		return all
 	}
-	for i := range len(s) {
-		all |= classes[s[i]]
+	// The last eight bytes overlap those before, which spares a loop for the rest.
+	for i := 0; i < len(s); i += 8 {
+		w := s[min(i, len(s)-8):][:8]
+		all |= classes[w[0]] | classes[w[1]] | classes[w[2]] | classes[w[3]] |
+			classes[w[4]] | classes[w[5]] | classes[w[6]] | classes[w[7]]
 	}
 	return all
 }
@@ -74,7 +86,10 @@ func pathOf(url string) (path string, normal, ok bool) {
 
 // cutOrigin returns what follows the scheme and the host of an absolute URL.
 func cutOrigin(url string) (rest string, ok bool) {
-	if rest, ok = strings.CutPrefix(url, "https://"); !ok {
+	const usual = "https://"
+	if len(url) > len(usual) && url[:len(usual)] == usual {
+		rest = url[len(usual):]
+	} else {
 		var scheme string
 		if scheme, rest, ok = strings.Cut(url, "://"); !ok || !isName(scheme) {
 			return "", false
@@ -131,7 +146,7 @@ const (
 	prefixShape shape = 1 << iota
 	patternShape
 	// rewritten marks a rule that is not in normal form as the file has it. That
-	// text follows the normal form in File.text.
+	// text follows the normal form in table.text.
 	rewritten
 )
 
@@ -144,14 +159,11 @@ func appendPattern(dst []byte, value string) ([]byte, shape) {
 		return append(dst, value...), 0
 	}
 	all, start := classify(value), len(dst)
-	if all&(escaped|special) == 0 && len(value) <= maxPrefix {
-		return append(dst, value...), prefixShape
-	}
-	body, anchored := strings.CutSuffix(value, "$")
-	if all&escaped == 0 && strings.IndexByte(body, '$') < 0 {
-		return append(dst, value...), patternShape
+	if all&escaped == 0 && (all&dollar == 0 || !hasInnerDollar(value)) {
+		return append(dst, value...), shapeOf(len(value), all)
 	}
 
+	body, anchored := strings.CutSuffix(value, "$")
 	for more := true; more; {
 		var piece string
 		piece, body, more = strings.Cut(body, "*")
@@ -168,14 +180,21 @@ func appendPattern(dst []byte, value string) ([]byte, shape) {
 	if anchored {
 		dst = append(dst, '$')
 	}
-	normal, result := view(dst[start:]), prefixShape
-	if classify(normal)&special != 0 || len(normal) > maxPrefix {
-		result = patternShape
-	}
+	normal := view(dst[start:])
 	if normal != value {
-		result |= rewritten
+		return dst, shapeOf(len(normal), classify(normal)) | rewritten
 	}
-	return dst, result
+	return dst, shapeOf(len(normal), all)
+}
+
+func hasInnerDollar(value string) bool { return strings.IndexByte(value[:len(value)-1], '$') >= 0 }
+
+// shapeOf returns the shape of a normalised rule whose bytes have these classes.
+func shapeOf(length int, all class) shape {
+	if all&special != 0 || length > maxPrefix {
+		return patternShape
+	}
+	return prefixShape
 }
 
 func appendNormal(dst []byte, s string) []byte {

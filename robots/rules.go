@@ -9,6 +9,7 @@ import (
 // The zero Rules allow everything.
 type Rules struct {
 	matcher
+	file        *File
 	agent       string
 	crawlDelay  time.Duration
 	requestRate time.Duration // the gap that it asks for
@@ -16,9 +17,10 @@ type Rules struct {
 }
 
 func compile(f *File, name string) *Rules {
-	r := &Rules{agent: name}
-	r.index(f, name)
-	for i := range f.binding(name) {
+	r := &Rules{file: f, agent: name}
+	runs := f.appendBound(make([]boundRun, 0, 8), name)
+	r.index(f.table, runs)
+	for i := range f.binding(runs) {
 		switch f.kind(i) {
 		case crawlDelay:
 			d, _ := parseDelay(f.value(i))
@@ -56,8 +58,8 @@ func (r *Rules) Explain(url string) Decision {
 	allowed, reason, i := r.decide(url)
 	d := Decision{Allowed: allowed, Reason: reason}
 	if reason == RuleMatches {
-		d.Rule = r.file.kind(i).String() + ": " + r.file.written(i)
-		d.Line = int(r.file.records[i].line)
+		d.Rule = r.kind(i).String() + ": " + r.written(i)
+		d.Line = int(r.records[i].line)
 	}
 	return d
 }
@@ -78,7 +80,7 @@ func (r *Rules) decide(url string) (allowed bool, reason Reason, record uint32) 
 	if best.weight == 0 {
 		return true, NoRuleMatches, 0
 	}
-	return r.file.kind(best.record) == allow, RuleMatches, best.record
+	return r.kind(best.record) == allow, RuleMatches, best.record
 }
 
 // Agent returns the name on the User-agent lines that these rules stand under:
@@ -100,7 +102,7 @@ func (r *Rules) Values(name string) []string {
 	if r.file == nil {
 		return nil
 	}
-	return r.file.values(name, r.file.binding(r.agent))
+	return r.values(name, r.binding(r.file.appendBound(nil, r.agent)))
 }
 
 // A Decision says whether a URL may be fetched, and why.

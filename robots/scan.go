@@ -74,16 +74,18 @@ func decode(data []byte) (text string, truncated bool) {
 		text = text[:min(len(text), MaxSize+1)]
 		text = text[:max(0, strings.LastIndexAny(text, "\r\n"))]
 	}
-	for _, mark := range [...]string{"\xEF\xBB\xBF", "\xEF\xBB", "\xEF"} {
-		if rest, ok := strings.CutPrefix(text, mark); ok {
-			return rest, truncated
-		}
+	// Google's parser skips a UTF-8 mark that is cut short, too.
+	const mark = "\xEF\xBB\xBF"
+	n := 0
+	for n < min(len(mark), len(text)) && text[n] == mark[n] {
+		n++
 	}
-	return text, truncated
+	return text[n:], truncated
 }
 
 func isUTF16(data []byte) bool {
-	return strings.HasPrefix(view(data), "\xFF\xFE") || strings.HasPrefix(view(data), "\xFE\xFF")
+	mark := view(data[:min(2, len(data))])
+	return mark == "\xFF\xFE" || mark == "\xFE\xFF"
 }
 
 // view returns b as a string without a copy. The string must not outlive the
@@ -140,9 +142,6 @@ func (s *scanner) find(c byte) int {
 // split returns a line's key and value. The value of an unknown key is the whole
 // line, since the name has to be kept with it.
 func split(line string) (key spelling, value string) {
-	if value, ok := strings.CutPrefix(line, "Disallow:"); ok { // four lines in five
-		return spelling(disallow), trimSpace(value)
-	}
 	first := line[0] | 0x20
 	if first < 'a' || first > 'z' {
 		return spelling(unreadable), ""
@@ -168,8 +167,8 @@ func split(line string) (key spelling, value string) {
 // As in Google's parser, the key may go on ("Disallowed:"), and a value of one
 // word needs no colon.
 func afterKey(rest string) (value string, ok bool) {
-	if value, ok := strings.CutPrefix(rest, ":"); ok {
-		return trimSpace(value), true
+	if rest != "" && rest[0] == ':' {
+		return trimSpace(rest[1:]), true
 	}
 	before, after, hasColon := strings.Cut(rest, ":")
 	if i := strings.IndexAny(before, " \t"); i >= 0 {
