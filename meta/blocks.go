@@ -102,6 +102,9 @@ func (b *textBuilder) add(text []byte, c *context) {
 
 // appendPreformatted keeps white space, but for empty lines at the start.
 func appendPreformatted(dst, text []byte) []byte {
+	if bytes.IndexByte(text, 0) >= 0 {
+		text = bytes.ReplaceAll(text, []byte{0}, nil)
+	}
 	if len(dst) == 0 {
 		text = bytes.TrimLeft(text, "\r\n")
 	}

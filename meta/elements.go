@@ -43,6 +43,7 @@ const (
 	roleParagraph
 	rolePre
 	roleRow
+	roleRowGroup
 	roleRuby
 	roleScript
 	roleStyle
@@ -57,7 +58,7 @@ var roles = map[role]string{
 	roleHTML: "html", roleImage: "img image", roleInput: "input", roleItem: "li", roleLink: "link", roleMain: "main",
 	roleMedia: "audio video source track embed object", roleMeta: "meta", roleNav: "nav",
 	roleParagraph: "p", rolePre: "pre listing xmp plaintext", roleRow: "tr", roleRuby: "rp rt", roleScript: "script",
-	roleStyle: "style", roleTemplate: "template", roleTitle: "title",
+	roleRowGroup: "tbody tfoot thead", roleStyle: "style", roleTemplate: "template", roleTitle: "title",
 }
 
 // A trait is something that several elements have in common.
@@ -71,7 +72,7 @@ const (
 	unseen                        // its content is not the page's text
 	scope                         // an end tag inside it closes nothing outside
 	tablePart                     // its end tag closes cells too
-	list                          // its items are its own
+	passable                      // a list item inside it can still end the item around it
 	breakout                      // ends an unclosed <svg> or <math>
 	holdsHTML                     // in <svg> or <math>, its content is HTML again
 	unseenInSVG                   // unseen, in <svg> or <math>
@@ -87,7 +88,7 @@ var traits = map[trait]string{
 	unseen:    "audio datalist iframe noembed noframes rp script select style template textarea title video",
 	scope:     "caption marquee object table td template th",
 	tablePart: "caption table tbody td tfoot th thead tr",
-	list:      "dir dl menu ol ul",
+	passable:  "address div p",
 	breakout: "b big blockquote body br center code dd div dl dt em embed h1 h2 h3 h4 h5 h6 head hr i img li " +
 		"listing menu meta nobr ol p pre ruby s small span strike strong sub sup table tt u ul var",
 	holdsHTML:   "annotation-xml desc foreignobject mi mn mo ms mtext title",

@@ -11,8 +11,12 @@ import (
 // a token's raw bytes, because the tokenizer's own methods copy each of them.
 type lexer struct {
 	source
-	z       *html.Tokenizer
-	pending []byte // goes to the tokenizer before the rest of the source
+	tokenLimit int // maxToken, but for tests of what happens there
+
+	z        *html.Tokenizer
+	pending  []byte // goes to the tokenizer before the rest of the source
+	fed      int    // bytes given to the tokenizer since the last token
+	overlong bool   // it has been stopped for that
 
 	raw     []byte   // the current token
 	rawText *element // whose content the current token is, if that holds no tags
@@ -34,28 +38,30 @@ func (l *lexer) open(r io.Reader, contentType string) {
 
 // start begins at the start of the source.
 func (l *lexer) start() {
-	*l = lexer{source: l.source}
-	l.newTokenizer()
+	*l = lexer{source: l.source, tokenLimit: l.tokenLimit}
+	l.z = html.NewTokenizer(l)
 }
 
 func (l *lexer) close() {
 	l.source.close()
-	*l = lexer{source: l.source}
+	*l = lexer{source: l.source, tokenLimit: l.tokenLimit}
 }
 
-func (l *lexer) newTokenizer() {
-	l.z = html.NewTokenizer(l)
-	l.z.SetMaxBuf(maxToken)
-}
-
-// Read feeds the tokenizer.
-func (l *lexer) Read(p []byte) (int, error) {
-	if len(l.pending) > 0 {
-		n := copy(p, l.pending)
+// Read feeds the tokenizer, and stops it in an overlong token. SetMaxBuf would
+// do that at a cost for every byte.
+func (l *lexer) Read(p []byte) (n int, err error) {
+	p = p[:min(len(p), readSize)]
+	switch {
+	case l.fed >= l.tokenLimit:
+		l.overlong, err = true, html.ErrBufferExceeded
+	case len(l.pending) > 0:
+		n = copy(p, l.pending)
 		l.pending = l.pending[n:]
-		return n, nil
+	default:
+		n, err = l.utf8.Read(p)
 	}
-	return l.utf8.Read(p[:min(len(p), readSize)])
+	l.fed += n
+	return n, err
 }
 
 // next moves to the next token.
@@ -67,7 +73,8 @@ func (l *lexer) next() html.TokenType {
 	l.rawText, l.rawNext, l.piece, l.dropped = l.rawNext, nil, false, 0
 	for {
 		kind := l.z.Next()
-		if l.raw = l.z.Raw(); len(l.raw) < maxToken {
+		if l.raw = l.z.Raw(); !l.overlong {
+			l.fed = 0
 			return kind
 		}
 		if l.shorten(kind); l.piece {
@@ -97,10 +104,14 @@ func (l *lexer) text() []byte {
 		}
 		return valid(l.z.Text())
 	}
-	if l.rawText != nil && l.rawText.role != roleTitle {
-		return valid(l.raw)
+	text := l.raw
+	if l.rawText != nil {
+		text = bytes.ReplaceAll(text, []byte{0}, []byte("\uFFFD"))
 	}
-	return valid([]byte(html.UnescapeString(string(l.raw))))
+	if l.rawText == nil || l.rawText.role == roleTitle {
+		text = []byte(html.UnescapeString(string(text)))
+	}
+	return valid(text)
 }
 
 // expectRawText notes that the tokenizer takes el's content as one text.

@@ -124,7 +124,7 @@ func (p *parser) resolveLinks() []Link {
 	if l.end(); len(l.links) == 0 {
 		return nil
 	}
-	links := make([]Link, 0, len(l.links))
+	links := make([]Link, 0, min(len(l.links), MaxSize/(linkCost+len(p.base.URL()))))
 	for i, raw := range l.links {
 		end := len(l.data)
 		if i+1 < len(l.links) {

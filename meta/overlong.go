@@ -2,7 +2,9 @@ package meta
 
 import (
 	"bytes"
+	"io"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
@@ -14,22 +16,21 @@ import (
 // use are lost on the way, such as an image in a data URL.
 const (
 	maxToken = 512 << 10
-	maxValue = 16 << 10 // in an overlong tag; all wanted attributes together fit in maxToken
+	maxValue = 16 << 10 // in an overlong tag
 	maxName  = 32       // longer than any name that means something
 	keptTail = 64       // longer than an end tag or a character reference
 )
 
-// shorten goes on from a token that has reached maxToken. The tokenizer has not
-// looked at its last byte.
+// shorten goes on from a token that has reached maxToken.
 func (l *lexer) shorten(kind html.TokenType) {
 	raw := l.raw
 	switch {
 	case kind == html.ErrorToken:
 		l.resume(nil, l.shortTag(raw))
 	case kind != html.TextToken && bytes.HasPrefix(raw, []byte("<!--")):
-		l.resume(nil, append([]byte("<!--x"), raw[len(raw)-len("--!>"):]...))
+		l.resume(nil, append([]byte("<!--x"), raw[len(raw)-len("--!"):]...))
 	case kind != html.TextToken:
-		l.resume(nil, []byte{'<', '?', raw[len(raw)-1]})
+		l.resume(nil, []byte("<?x"))
 	case l.rawText != nil && l.rawText.role == roleScript:
 		l.resume(l.rawText, shortScript(raw))
 	default:
@@ -47,17 +48,21 @@ func (l *lexer) resume(inside *element, start []byte) {
 		tag = []byte("<" + inside.name + ">")
 	}
 	l.pending = slices.Concat(tag, start, l.z.Buffered(), l.pending)
-	if l.newTokenizer(); inside != nil {
+	l.z, l.fed, l.overlong = html.NewTokenizer(l), -len(start), false
+	if inside != nil {
 		l.z.Next()
 	}
 }
 
 // pieceLength finds a place near the end of text that splits no word, character
-// reference or tag.
+// reference, line end or tag.
 func pieceLength(text []byte) int {
 	n := len(text) - keptTail
 	if i := bytes.LastIndexAny(text[n-keptTail:n], " <&"); i >= 0 {
 		return n - keptTail + i
+	}
+	if text[n-1] == '\r' {
+		return n - 1
 	}
 	return runeStart(text, n)
 }
@@ -78,29 +83,26 @@ func shortScript(script []byte) []byte {
 		n = len(script) - len("</script>") + i
 	}
 	script, tail := script[:n], script[n:]
-	if i := bytes.LastIndex(script, []byte("-->")); i >= 0 {
-		script = script[i:]
-	}
-	_, escaped, ok := bytes.Cut(script, []byte("<!--"))
-	if !ok {
+	switch {
+	case !bytes.Contains(script, []byte("<!--")) || scriptEnds(script, "_<script></script>"):
 		return tail
+	case scriptEnds(script, "_</script>"):
+		return append([]byte("<!-- "), tail...)
 	}
-	state := "<!-- "
-	for piece := range bytes.SplitSeq(escaped[max(bytes.IndexByte(escaped, '<'), 0):], []byte("<")) {
-		name, isEnd := bytes.CutPrefix(piece, []byte("/"))
-		if el, n := lookup(name); el.role == roleScript && n < len(name) {
-			if state = "<!-- <script>"; isEnd {
-				state = "<!-- "
-			}
-		}
-	}
-	return append([]byte(state), tail...)
+	return append([]byte("<!-- <script>"), tail...)
+}
+
+// scriptEnds asks the tokenizer whether a script would end within what follows.
+func scriptEnds(script []byte, follows string) bool {
+	z := html.NewTokenizer(io.MultiReader(strings.NewReader("<script>"), bytes.NewReader(script), strings.NewReader(follows)))
+	z.Next()
+	z.Next()
+	return z.Next() == html.EndTagToken
 }
 
 // shortTag keeps of an unfinished tag the attributes that are wanted, and the
 // one that is being read.
 func (l *lexer) shortTag(raw []byte) []byte {
-	raw, last := raw[:len(raw)-1], raw[len(raw)-1]
 	_, n := lookup(raw[2:])
 	short, rest := bytes.Clone(raw[:min(2+n, maxName)]), raw[2+n:]
 	var seen attrSet
@@ -128,7 +130,7 @@ func (l *lexer) shortTag(raw []byte) []byte {
 			short = append(short, '/', rest[len(rest)-1])
 		}
 	}
-	return append(short, last)
+	return short
 }
 
 func onlySeparators(s []byte) bool { return len(skip(s, space|slash)) == 0 }

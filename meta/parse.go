@@ -46,9 +46,11 @@ type Options struct {
 func Parse(r io.Reader, o Options) (*Page, error) {
 	p := parsers.Get().(*parser)
 	defer p.release()
+	return p.parse(r, o)
+}
 
-	contentType := o.Header.Get("Content-Type")
-	p.in.open(r, contentType)
+func (p *parser) parse(r io.Reader, o Options) (*Page, error) {
+	p.in.open(r, o.Header.Get("Content-Type"))
 	for p.begin(o); !p.read(); {
 		p.begin(o) // the head has declared another charset
 	}
@@ -113,7 +115,7 @@ type reading struct {
 	err   error  // the first reason why the page is not whole
 }
 
-var parsers = sync.Pool{New: func() any { return new(parser) }}
+var parsers = sync.Pool{New: func() any { return &parser{in: lexer{tokenLimit: maxToken}} }}
 
 func (p *parser) begin(o Options) {
 	p.reading = reading{

@@ -23,25 +23,31 @@ type openElement struct {
 	slot  uint16
 	outer int32 // the nearest element of the same name around this one
 
-	// The nearest of each kind, this one included.
-	block, scope, table, list, template int32
+	// The nearest of each kind, this one included. An item is a block that is not passable.
+	block, scope, item, table, rowGroup, template int32
 }
 
-// maxDepth is far beyond a browser's. Deeper elements are only counted.
+// maxDepth is far beyond a browser's. Deeper elements are only counted, unless
+// they withhold something.
 const maxDepth = 4096
+
+type deepElement struct {
+	under int // the height of the stack
+	slot  uint16
+}
 
 // A stack holds the open elements, by a short form of HTML's rules for building
 // a tree: enough to know where a template, a heading or data-nosnippet ends.
 type stack struct {
 	elements []openElement // the first is the document
 	nearest  [len(elements)]int32
-	tooDeep  map[uint16]int // open elements beyond maxDepth, by slot
+	tooDeep  map[deepElement]int // counts the open elements beyond maxDepth
 }
 
 var (
-	elementP, elementLI, elementDD, elementDT = named("p"), named("li"), named("dd"), named("dt")
-	elementTR, elementTD, elementTH           = named("tr"), named("td"), named("th")
-	elementTable, elementH1, elementRP        = named("table"), named("h1"), named("rp")
+	elementP, elementH1, elementRP             = named("p"), named("h1"), named("rp")
+	elementUL, elementOL, elementDD, elementDT = named("ul"), named("ol"), named("dd"), named("dt")
+	elementTable, elementTR, elementButton     = named("table"), named("tr"), named("button")
 )
 
 func (s *stack) reset() {
@@ -65,22 +71,25 @@ func (s *stack) push(el *element, c context) {
 	e, depth, slot := *s.top(), int32(len(s.elements)), slotOf(el)
 	if depth > maxDepth && !c.withholds(e.context) {
 		if s.tooDeep == nil {
-			s.tooDeep = map[uint16]int{}
+			s.tooDeep = map[deepElement]int{}
 		}
-		s.tooDeep[slot]++
+		s.tooDeep[deepElement{len(s.elements), slot}]++
 		return
 	}
 	if el.is(scope) || e.foreign && !c.foreign {
 		e.scope, e.block = depth, depth
 	}
-	if el.is(block) {
+	if el.is(block) || el == elementButton {
 		e.block = depth
 	}
-	if el.is(list) {
-		e.list = depth
+	if e.block == depth && !el.is(passable) {
+		e.item = depth
 	}
 	if el == elementTable {
 		e.table = depth
+	}
+	if el.role == roleRowGroup {
+		e.rowGroup = depth
 	}
 	if el.role == roleTemplate {
 		e.template = depth
@@ -120,33 +129,44 @@ func (s *stack) leaveForeign() {
 
 // closeImplied closes the elements that need no end tag before el.
 func (s *stack) closeImplied(el *element) {
-	top := *s.top()
-	switch el.role {
-	case roleItem:
-		s.closeWithin(elementLI, max(top.list, top.scope))
-	case roleDefinition:
-		s.closeWithin(elementDD, max(top.list, top.scope))
-		s.closeWithin(elementDT, max(top.list, top.scope))
-	case roleRow, roleCell:
-		s.closeWithin(elementTD, max(top.table, top.template))
-		s.closeWithin(elementTH, max(top.table, top.template))
-		if el.role == roleRow {
-			s.closeWithin(elementTR, max(top.table, top.template))
-		}
-	case roleHeading:
-		s.closeWithin(el, int32(len(s.elements)-1))
-	case roleRuby:
-		s.closeWithin(elementRP, top.block)
-	}
 	if el.is(block) {
-		s.closeWithin(elementP, s.top().scope)
+		s.closeWithin(elementP, s.paragraphLimit())
 	}
+	top := s.top()
+	switch {
+	case el.role == roleItem:
+		s.closeWithin(el, top.item)
+	case el.role == roleDefinition:
+		_ = s.closeWithin(elementDD, top.item) || s.closeWithin(elementDT, top.item)
+	case el.role == roleHeading:
+		s.closeWithin(el, int32(len(s.elements)-1))
+	case el.role == roleRuby:
+		s.closeWithin(elementRP, top.block)
+	case el == elementButton:
+		s.closeWithin(el, top.scope)
+	case el.is(tablePart) && el != elementTable:
+		parent := max(top.table, top.template)
+		if el.role == roleRow || el.role == roleCell {
+			parent = max(parent, top.rowGroup)
+		}
+		if el.role == roleCell {
+			parent = max(parent, s.nearest[elementTR.slot])
+		}
+		s.popFrom(parent + 1)
+	}
+}
+
+func (s *stack) paragraphLimit() int32 { return max(s.top().scope, s.nearest[elementButton.slot]) }
+
+// ignores reports whether el is part of a table, and there is none.
+func (s *stack) ignores(el *element) bool {
+	return el.is(tablePart) && el != elementTable && s.top().table == 0 && s.top().template == 0
 }
 
 // close acts on an end tag.
 func (s *stack) close(el *element) {
-	if s.tooDeep != nil && s.tooDeep[slotOf(el)] > 0 {
-		s.tooDeep[slotOf(el)]--
+	if deep := (deepElement{len(s.elements), slotOf(el)}); s.tooDeep != nil && s.tooDeep[deep] > 0 {
+		s.tooDeep[deep]--
 		return
 	}
 	top := s.top()
@@ -156,7 +176,11 @@ func (s *stack) close(el *element) {
 		limit = top.template
 	case el.is(tablePart):
 		limit = max(top.table, top.template)
-	case el.is(block | scope | unseen):
+	case el == elementP:
+		limit = s.paragraphLimit()
+	case el.role == roleItem:
+		limit = max(top.scope, s.nearest[elementUL.slot], s.nearest[elementOL.slot])
+	case el.is(block|scope|unseen) || el == elementButton:
 		limit = top.scope
 	}
 	// Without Options.Text, the elements around an <svg> are not on the stack.

@@ -71,10 +71,10 @@ func (p *parser) startTag(el *element, selfClosing bool) {
 		p.open.leaveForeign()
 	}
 	foreign := p.open.top().foreign
-	if !foreign && !p.open.empty() {
+	if !foreign && !p.open.empty() && !p.open.ignores(el) {
 		p.open.closeImplied(el)
 	}
-	whole := selfClosing && (foreign || p.xhtml || el.role == roleForeign) || !foreign && el.is(void)
+	whole := selfClosing && (foreign || p.xhtml || el.role == roleForeign) || !foreign && (el.is(void) || p.open.ignores(el))
 	raw := el.is(rawText) && !foreign && !whole
 	if raw {
 		p.in.expectRawText(el)
