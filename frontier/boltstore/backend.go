@@ -9,18 +9,19 @@ import (
 // A backend keeps an engine's hosts and URLs in a table. It implements
 // [localstore.Backend].
 type backend struct {
-	table   table
-	last    counters
-	saved   []byte           // the counters and totals as the table has them
-	hosts   map[string]*host // those used lately
-	changed []*host          // in this transaction
-	value   []byte           // scratch space
+	table    table
+	last     counters
+	saved    []byte           // the counters and totals as the table has them
+	hosts    map[string]*host // those used lately
+	statuses *statusCache
+	changed  []*host // in this transaction
+	value    []byte  // scratch space
 }
 
 // load returns an engine that goes on from what the table holds.
 func (b *backend) load() *localstore.Engine[place] {
 	b.table.load()
-	b.hosts = map[string]*host{}
+	b.hosts, b.statuses = map[string]*host{}, new(statusCache)
 	var totals localstore.Totals
 	if value := b.table.get(key{group: countersGroup}); value != nil {
 		b.last, totals = readCounters(value)

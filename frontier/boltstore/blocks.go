@@ -28,24 +28,44 @@ type blocks struct {
 	cursor *bolt.Cursor
 
 	// Scratch space.
-	name, data []byte
-	merged     []entry
+	name, data, run []byte
+	merged          []entry
 }
+
+// runLength is the most entries in a run. A block is a list of runs, each after
+// its length in bytes. Keys are written as differences only within a run, so a
+// search can step over whole runs.
+const runLength = 12
 
 // A block reads one block's entries in order.
 type block struct {
-	decoder
-	fence key
-	last  entry
+	fence     key
+	runs, run decoder
+	last      key
 }
 
 // next returns an entry with endKey after the last.
 func (b *block) next() entry {
-	if !b.more() {
-		return entry{key: endKey}
+	if !b.run.more() {
+		if !b.runs.more() {
+			return entry{key: endKey}
+		}
+		b.run, b.last = decoder{data: b.runs.bytes()}, key{}
 	}
-	b.last = b.entry(b.last.key)
-	return b.last
+	e := b.run.entry(b.last)
+	b.last = e.key
+	return e
+}
+
+// skipTo moves an unread block to the last run that starts at or before k.
+func (b *block) skipTo(k key) {
+	for ahead := b.runs; ahead.more(); b.runs = ahead {
+		run := decoder{data: ahead.bytes()}
+		if k.less(run.key(key{})) {
+			return
+		}
+		b.run.data = run.data
+	}
 }
 
 // find returns the block in which k belongs. Past the last, that is an empty one.
@@ -56,12 +76,13 @@ func (s *blocks) find(k key) block {
 	if name == nil {
 		return block{fence: endKey}
 	}
-	return block{decoder: decoder{data: unseal(name, sealed)}, fence: readKey(name)}
+	return block{fence: readKey(name), runs: decoder{data: unseal(name, sealed)}}
 }
 
 // seek returns the first entry at or after k in k's block, and that block.
 func (s *blocks) seek(k key) (entry, block) {
 	b := s.find(k)
+	b.skipTo(k)
 	e := b.next()
 	for e.less(k) {
 		e = b.next()
@@ -107,7 +128,7 @@ func (s *blocks) write(entries []entry, old block) (written int) {
 		total := min(len(s.data), blockSize) * len(entries) / n
 		share = total / (total/blockSize + 1)
 		n = s.pack(entries, share)
-	} else if bytes.Equal(s.data, old.data) {
+	} else if bytes.Equal(s.data, old.runs.data) {
 		return 0
 	}
 	for {
@@ -128,17 +149,24 @@ func (s *blocks) write(entries []entry, old block) (written int) {
 // It stops at share bytes, which leaves room for insertions. But keys that
 // differ only in minor are a queue that grows at its end, so they fill it.
 func (s *blocks) pack(entries []entry, share int) int {
-	first := entries[0]
-	s.data = first.append(s.data[:0], key{})
-	for i := 1; i < len(entries); i++ {
-		e, size := entries[i], len(s.data)
-		if size >= share && (e.group != first.group || e.major != first.major) {
-			return i
+	const lengthSize = 2 // of a run that fits in a block
+	first, n := entries[0], 0
+	s.data = s.data[:0]
+	for full := false; !full && n < len(entries); {
+		s.run = s.run[:0]
+		for before, end := (key{}), min(n+runLength, len(entries)); n < end; n++ {
+			e, used := entries[n], len(s.data)+lengthSize
+			longer := e.append(s.run, before)
+			full = n > 0 && (used+len(longer) > blockSize ||
+				used+len(s.run) >= share && (e.group != first.group || e.major != first.major))
+			if full {
+				break
+			}
+			s.run, before = longer, e.key
 		}
-		if s.data = e.append(s.data, entries[i-1].key); len(s.data) > blockSize {
-			s.data = s.data[:size]
-			return i
+		if len(s.run) > 0 {
+			s.data = appendBytes(s.data, s.run)
 		}
 	}
-	return len(entries)
+	return n
 }

@@ -90,8 +90,12 @@ func (d *decoder) take(n int) []byte {
 func (d *decoder) bytes() []byte { return d.take(d.int()) }
 func (d *decoder) rest() []byte  { return d.take(len(d.data) - d.at) }
 
+func (d *decoder) key(before key) key {
+	return key{before.group + d.int64(), before.major + d.int64(), before.minor + d.int64()}
+}
+
 func (d *decoder) entry(before key) entry {
-	e := entry{key: key{before.group + d.int64(), before.major + d.int64(), before.minor + d.int64()}}
+	e := entry{key: d.key(before)}
 	if size := d.int(); size >= 0 {
 		e.value = d.take(size)
 	}

@@ -161,7 +161,7 @@ func (t *table) merge(from, to key, limit int) key {
 // sweepAt returns the size of journal at which a sweep starts, in a file of the
 // given size. A longer journal makes each page that a sweep rewrites take more
 // changes, and costs file, memory and time to open.
-func sweepAt(fileSize int64) int64 { return min(max(fileSize/8, 512<<10), 12<<20) }
+func sweepAt(fileSize int64) int64 { return min(max(fileSize/6, 512<<10), 12<<20) }
 
 // behind reports that the journal grows faster than commits sweep it.
 func (t *table) behind(fileSize int64) bool { return t.journal.size > sweepAt(fileSize)*4/3 }

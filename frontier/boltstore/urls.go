@@ -20,17 +20,46 @@ func (b *backend) statusKey(h *host, id uint64) key {
 	return key{group: b.group(h, statusGroup), major: int64(id)}
 }
 
-func (b *backend) Status(h *host, id uint64) localstore.Status {
-	if h.Data.shelf != 0 {
-		if value := b.table.get(b.statusKey(h, id)); value != nil {
-			return localstore.Status(value[0])
-		}
-	}
-	return localstore.Unknown
+// A statusCache remembers URLs that were added again. Most of a page's links are
+// its site's menus, which would take ever more blocks to look up as the site
+// grows. Each URL has one slot, shared with others.
+type statusCache [1 << 17]cachedStatus
+
+type cachedStatus struct {
+	shelf  int64
+	id     uint64
+	status localstore.Status
 }
 
-func (b *backend) Mark(h *host, id uint64, s localstore.Status) {
-	b.put(b.statusKey(h, id), append(b.value, byte(s)))
+// slot returns the URL's slot, and whether the URL is in it.
+func (c *statusCache) slot(h *host, id uint64) (*cachedStatus, bool) {
+	slot := &c[(id+uint64(h.Data.shelf))%uint64(len(c))]
+	return slot, slot.shelf == h.Data.shelf && slot.id == id
+}
+
+func (b *backend) Status(h *host, id uint64) localstore.Status {
+	if h.Data.shelf == 0 {
+		return localstore.Unknown
+	}
+	slot, ok := b.statuses.slot(h, id)
+	if !ok {
+		value := b.table.get(b.statusKey(h, id))
+		if value == nil {
+			return localstore.Unknown
+		}
+		*slot = cachedStatus{h.Data.shelf, id, localstore.Status(value[0])}
+	}
+	return slot.status
+}
+
+func (b *backend) Mark(h *host, id uint64, s localstore.Status) { b.setStatus(h, id, s) }
+
+// setStatus also takes the way to the URL's record, if it has one.
+func (b *backend) setStatus(h *host, id uint64, s localstore.Status, way ...int64) {
+	b.put(b.statusKey(h, id), appendInts(append(b.value, byte(s)), way...))
+	if slot, ok := b.statuses.slot(h, id); ok {
+		slot.status = s
+	}
 }
 
 func (b *backend) Push(h *host, r driver.Record, front bool) {
@@ -47,10 +76,9 @@ func (b *backend) Postpone(h *host, r driver.Record, until int64) {
 	b.file(h, r, key{b.group(h, waitingGroup), until, b.last.arrivals}, localstore.Waiting)
 }
 
-// file stores a record, and with its status the way to it.
 func (b *backend) file(h *host, r driver.Record, k key, s localstore.Status) {
 	b.put(k, appendRecord(b.value, r))
-	b.put(b.statusKey(h, r.ID), appendInts(append(b.value, byte(s)), k.major, k.minor))
+	b.setStatus(h, r.ID, s, k.major, k.minor)
 }
 
 func (b *backend) Pop(h *host) driver.Record {

@@ -249,28 +249,39 @@ func boltSite(b *testing.B, f *frontier.Frontier) (links func(host string, n int
 	}
 }
 
-// BenchmarkBoltPages takes and finishes a million pages, each with its links,
-// and compares the last tenth with the second. Run it with -benchtime 1x.
+// BenchmarkBoltPages takes and finishes a million pages, each with its links.
+// The last tenth runs in turns with the second tenth of another crawl, so that
+// both meet the same load; the heap is that of the two. Run it with -benchtime 1x.
 func BenchmarkBoltPages(b *testing.B) {
-	const tenth = 100_000
-	for b.Loop() {
-		reportHeap, f := boltWatchHeap(b), boltFrontier(b, filepath.Join(b.TempDir(), "nazik"))
+	newCrawl := func() (visit func(pages int64) time.Duration) {
+		f := boltFrontier(b, filepath.Join(b.TempDir(), "nazik"))
 		links := boltSite(b, f)
-		var pages atomic.Int64
-		var rates [10]float64
-		for i := range rates {
-			start, before := time.Now(), pages.Load()
-			boltWork(b, f, 256, func(l *frontier.Lease) (frontier.Outcome, bool) {
-				n := int(pages.Add(1))
-				return frontier.Outcome{Links: links(l.Host, n)}, n < (i+1)*tenth
+		var visited atomic.Int64
+		return func(pages int64) time.Duration {
+			const workers = 256
+			start, last := time.Now(), visited.Load()+pages-workers+1
+			boltWork(b, f, workers, func(l *frontier.Lease) (frontier.Outcome, bool) {
+				n := visited.Add(1)
+				return frontier.Outcome{Links: links(l.Host, int(n))}, n < last
 			})
-			rates[i] = float64(pages.Load()-before) / time.Since(start).Seconds()
+			return time.Since(start)
+		}
+	}
+	const tenth, turns = 100_000, 20
+	for b.Loop() {
+		reportHeap, old, young := boltWatchHeap(b), newCrawl(), newCrawl()
+		old(9 * tenth)
+		young(tenth)
+		var last, second time.Duration
+		for range turns {
+			last += old(tenth / turns)
+			second += young(tenth / turns)
 		}
 		reportHeap()
-		b.Logf("pages a second in each tenth: %.0f", rates)
 		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(rates[9], "last-pages/s")
-		b.ReportMetric(rates[9]/rates[1], "last/second")
+		b.ReportMetric(tenth/second.Seconds(), "second-pages/s")
+		b.ReportMetric(tenth/last.Seconds(), "last-pages/s")
+		b.ReportMetric(second.Seconds()/last.Seconds(), "last/second")
 	}
 }
 
