@@ -67,6 +67,7 @@ type trait uint16
 const (
 	void        trait = 1 << iota // has no content and no end tag
 	rawText                       // its content is text, whatever it looks like
+	wanted                        // counts on a page that is read for its head and links
 	block                         // starts and ends a block of text
 	spaced                        // stands apart from the words around it
 	unseen                        // its content is not the page's text
@@ -81,6 +82,7 @@ const (
 var traits = map[trait]string{
 	void:    "area base basefont bgsound br col embed frame hr image img input keygen link meta param source track wbr",
 	rawText: "iframe noembed noframes plaintext script style textarea title xmp",
+	wanted:  "a area base body frame html link math meta svg template",
 	block: "address article aside blockquote caption center dd details dialog dir div dl dt fieldset figcaption " +
 		"figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li listing main menu nav ol p plaintext pre " +
 		"search section summary table tbody td tfoot th thead tr ul xmp",

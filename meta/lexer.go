@@ -18,6 +18,8 @@ type lexer struct {
 	fed      int    // bytes given to the tokenizer since the last token
 	overlong bool   // it has been stopped for that
 
+	tagByTag bool // give it one tag at a time, so that skipPlain can act between any two
+
 	raw     []byte   // the current token
 	rawText *element // whose content the current token is, if that holds no tags
 	rawNext *element // the same for the next token
@@ -27,8 +29,8 @@ type lexer struct {
 	attributes
 }
 
-// readSize keeps the tokenizer from reading far ahead, so that skipRawText has
-// most of a script to skip.
+// readSize keeps the tokenizer from reading far ahead, so that most of a script
+// is left to be skipped.
 const readSize = 512
 
 func (l *lexer) open(r io.Reader, contentType string) {
@@ -58,7 +60,16 @@ func (l *lexer) Read(p []byte) (n int, err error) {
 		n = copy(p, l.pending)
 		l.pending = l.pending[n:]
 	default:
-		n, err = l.utf8.Read(p)
+		var ahead []byte
+		ahead, err = l.ahead()
+		ahead = ahead[:min(len(ahead), len(p))]
+		if l.tagByTag {
+			if i := bytes.IndexByte(ahead, '>'); i >= 0 {
+				ahead = ahead[:i+1]
+			}
+		}
+		n = copy(p, ahead)
+		l.advance(n)
 	}
 	l.fed += n
 	return n, err
@@ -116,36 +127,3 @@ func (l *lexer) text() []byte {
 
 // expectRawText notes that the tokenizer takes el's content as one text.
 func (l *lexer) expectRawText(el *element) { l.rawNext = el }
-
-// skipRawText passes over as much of el's content as cannot end it. Scripts and
-// styles are a third of a real page, and the tokenizer would look at each byte.
-func (l *lexer) skipRawText(el *element) {
-	if ahead := l.z.Buffered(); len(l.pending) > 0 || inertLength(ahead, el.name) < len(ahead) {
-		return
-	}
-	for {
-		if _, err := l.utf8.Peek(1); err != nil {
-			return // the tokenizer meets it too
-		}
-		ahead, _ := l.utf8.Peek(l.utf8.Buffered())
-		if n, _ := l.utf8.Discard(inertLength(ahead, el.name)); n < len(ahead) {
-			return
-		}
-	}
-}
-
-// inertLength returns how much of text comes before anything that might be the
-// named end tag, or the "<!--" that changes how a script ends.
-func inertLength(text []byte, name string) int {
-	for at := 0; ; at++ {
-		i := bytes.IndexByte(text[at:], '<')
-		if i < 0 {
-			return len(text)
-		}
-		at += i
-		after := text[at+1:]
-		if len(after) <= len(name) || string(after[:3]) == "!--" || after[0] == '/' && equalFold(after[1:1+len(name)], name) {
-			return at
-		}
-	}
-}

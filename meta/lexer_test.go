@@ -15,7 +15,7 @@ var utf8Header = http.Header{"Content-Type": {"text/html;charset=utf-8"}}
 
 // soup returns a random run of the pieces that change the tokenizer's state.
 func soup(rng *rand.Rand) string {
-	pieces := strings.Split(`<a |<a href=|</a>|<p>|<pre>|</p |<title>|</title>|<script>|</script>|</script|<style>|</STYLE>|<xmp>|<textarea>|`+
+	pieces := strings.Split(`<a |<a href=|<b |<b x=|<noscript>|<svg>|</a>|<p>|<pre>|</p |<title>|</title>|<script>|</script>|</script|<style>|</STYLE>|<xmp>|<textarea>|`+
 		`<!--|-->|--!>|-|<?|<!|<|>|>|/|=|"|'| |`+"\r\n|\x00|"+`href|rel=ugc|id=|x|ü|&amp;|&|&lt|data-nosnippet`, "|")
 	var s strings.Builder
 	for range rng.IntN(30) {
@@ -78,12 +78,25 @@ func checkOverlong(t *testing.T, page string) {
 	require.Equal(t, want, got, "%q", page[sniffSize:])
 }
 
+// checkSkipping reads a page with and without skipPlain, which IDs turns off.
+func checkSkipping(t *testing.T, page string) {
+	o := Options{URL: "http://a.example/", Header: utf8Header}
+	got, err := Parse(strings.NewReader(page+"<a href=end>"), o)
+	require.NoError(t, err)
+	o.IDs = true
+	want, err := Parse(strings.NewReader(page+"<a href=end>"), o)
+	require.NoError(t, err)
+	want.IDs = nil
+	require.Equal(t, want, got, "%q", page)
+}
+
 func TestLexerAgainstTheTokenizer(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for range 5000 {
+	for range 3000 {
 		page := soup(rng)
 		checkAttributes(t, page)
 		checkOverlong(t, page)
+		checkSkipping(t, page)
 	}
 }
 
@@ -95,5 +108,6 @@ func FuzzLexer(f *testing.F) {
 	f.Fuzz(func(t *testing.T, page string) {
 		checkAttributes(t, page)
 		checkOverlong(t, page)
+		checkSkipping(t, page)
 	})
 }

@@ -60,6 +60,7 @@ type source struct {
 	body    body
 	charset string
 	utf8    *bufio.Reader
+	window  []byte // what utf8 has buffered and is yet to be used
 }
 
 func (s *source) open(r io.Reader, contentType string) {
@@ -90,10 +91,24 @@ func (s *source) rewind(name string) {
 		r = encoding.NewDecoder().Reader(r)
 	}
 	s.utf8.Reset(r)
-	if start, _ := s.utf8.Peek(len(bom)); string(start) == bom {
-		_, _ = s.utf8.Discard(len(bom)) // they are in the buffer
-	}
+	_, _ = s.utf8.Peek(len(bom)) // the body gives its error again
+	s.window, _ = s.utf8.Peek(s.utf8.Buffered())
+	s.window = bytes.TrimPrefix(s.window, []byte(bom))
 }
+
+// ahead returns the next bytes without using them up: at least one, or an error.
+func (s *source) ahead() ([]byte, error) {
+	if len(s.window) == 0 {
+		_, _ = s.utf8.Discard(s.utf8.Buffered()) // cannot fail
+		if _, err := s.utf8.Peek(1); err != nil {
+			return nil, err
+		}
+		s.window, _ = s.utf8.Peek(s.utf8.Buffered())
+	}
+	return s.window, nil
+}
+
+func (s *source) advance(n int) { s.window = s.window[n:] }
 
 // tentative reports whether a meta tag can still change the charset.
 func (s *source) tentative() bool { return s.body.keeping }

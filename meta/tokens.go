@@ -15,7 +15,11 @@ const maxTitle = 32 << 10
 // read takes in the page's tokens. It reports false if the page must be read
 // again from its start.
 func (p *parser) read() bool {
+	p.in.tagByTag = !p.Text && !p.Resources && !p.IDs
 	for {
+		if p.in.tagByTag && !p.links.inside && p.open.empty() {
+			p.in.skipPlain()
+		}
 		switch kind := p.in.next(); kind {
 		case html.TextToken:
 			p.readText()
