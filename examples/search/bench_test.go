@@ -63,19 +63,28 @@ func (w writer) page() *meta.Page {
 	return p
 }
 
+func benchURL(i int) string { return fmt.Sprintf("https://site%d.test/%d", i%100, i) }
+
 // BenchmarkQuery times whole result pages, with their count, ranking, snippets
-// and HTML. Making the index takes some minutes and a gigabyte of disk.
+// and HTML. Making the index takes a minute or two, and most of a gigabyte of disk.
 func BenchmarkQuery(b *testing.B) {
 	w, x := newWriter(), indexOf(b, modeAll)
 	var batch []statement
 	for i := range benchPages {
-		batch = append(batch, x.putting(fmt.Sprintf("https://site%d.test/%d", i%100, i), w.page())...)
+		batch = append(batch, x.putting(benchURL(i), w.page())...)
 		if (i+1)%1000 == 0 {
 			require.NoError(b, x.write(b.Context(), batch...))
 			batch = nil
 		}
 	}
 	handler := newHandler(&engine{index: x}, false, slog.New(slog.NewTextHandler(b.Output(), nil)))
+	passage := func(n int) string {
+		saved, err := x.savedCopy(b.Context(), benchURL(w.IntN(benchPages)))
+		require.NoError(b, err)
+		words := strings.Fields(saved.Text)
+		words = words[w.IntN(max(len(words)-n, 1)):]
+		return strings.Join(words[:min(n, len(words))], " ")
+	}
 
 	for _, kind := range []struct {
 		name  string
@@ -85,8 +94,9 @@ func BenchmarkQuery(b *testing.B) {
 		{"AsWritten", func() string { return w.text(1+w.IntN(3), 0) }},
 		// The same without the hundred commonest, as people choose search words.
 		{"Keywords", func() string { return w.text(1+w.IntN(3), 100) }},
-		{"Phrases", func() string { return `"` + w.text(2+w.IntN(2), 0) + `"` }},
-		{"Sentences", func() string { return w.text(8, 0) }},
+		// These two come from some page, so that each has results.
+		{"Phrases", func() string { return `"` + passage(2+w.IntN(2)) + `"` }},
+		{"Sentences", func() string { return passage(8) }},
 		// The worst: nothing but words that stand on nearly every page.
 		{"Commonest", func() string {
 			var words []string
@@ -106,7 +116,7 @@ func BenchmarkQuery(b *testing.B) {
 				handler.ServeHTTP(response, request)
 				times = append(times, time.Since(start).Seconds()*1000)
 				require.Equal(b, http.StatusOK, response.Code)
-				if strings.Contains(response.Body.String(), "<mark>") {
+				if strings.Contains(response.Body.String(), `class="results"`) {
 					answered++
 				}
 			}

@@ -81,7 +81,7 @@ func parseOptions(args []string, out io.Writer) (o options, err error) {
 		return err
 	})
 	flags.Var(&o.mode, "index", "`what` is searched: titles, paragraphs (the first three), meta (tags) or all (the default)")
-	flags.StringVar(&o.listen, "listen", "127.0.0.1:8080", "the `address` to serve on; \":8080\" is open to the network")
+	flags.StringVar(&o.listen, "listen", "", "the `address` to serve on; :8080 is open to the network (default 127.0.0.1:8080, or with -demo a free port)")
 	flags.DurationVar(&o.revisit, "revisit", time.Hour, "the least time between visits to a page")
 	if args, err = cli.ParseFlags(flags, args, help, out); err != nil {
 		return o, err
@@ -92,7 +92,10 @@ func parseOptions(args []string, out io.Writer) (o options, err error) {
 	case o.budget < 0 || o.fetch.Delay < 0 || o.revisit <= 0:
 		return o, cli.Usage(errors.New("-budget and -delay cannot be negative, and -revisit must be positive"))
 	}
-	o.data = cmp.Or(o.data, "search-data")
+	if o.demo {
+		o.listen = cmp.Or(o.listen, "127.0.0.1:0")
+	}
+	o.listen, o.data = cmp.Or(o.listen, "127.0.0.1:8080"), cmp.Or(o.data, "search-data")
 	o.fetch.Delay = cmp.Or(o.fetch.Delay, fetch.NoDelay)
 	for _, arg := range args {
 		url, err := cli.Address(arg)

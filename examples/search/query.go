@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -52,7 +53,7 @@ func endsPhrase(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune
 // match writes q for FTS5. Folded words hold no quote, so none becomes syntax.
 func (q query) match() string { return `"` + strings.Join(q.phrases, `" "`) + `"` }
 
-// Results are one page of the answer to a query.
+// results are one page of the answer to a query.
 type results struct {
 	Query string `json:"query"`
 	Total int    `json:"total"`
@@ -69,6 +70,9 @@ type hit struct {
 	Snippet      string `json:"snippet"`
 	SnippetParts []part `json:"snippet_parts"`
 	Copy         string `json:"copy,omitzero"` // the path of the saved copy
+
+	// Withheld names the directives by which a result shows less than others.
+	Withheld []string `json:"withheld,omitempty"`
 }
 
 // search returns a page of results, best first. Pages count from 1.
@@ -104,6 +108,13 @@ func (x *index) search(ctx context.Context, typed string, page int) (results, er
 		r.TitleParts, r.SnippetParts = q.mark(r.Title), q.mark(r.Snippet)
 		if r.saved {
 			r.Copy = "/copy?url=" + url.QueryEscape(r.URL)
+		} else {
+			r.Withheld = append(r.Withheld, "noarchive")
+		}
+		if r.room == 0 {
+			r.Withheld = append(r.Withheld, "nosnippet")
+		} else if r.room < snippetLength {
+			r.Withheld = append(r.Withheld, fmt.Sprint("max-snippet:", r.room))
 		}
 		res.Hits = append(res.Hits, r.hit)
 	}

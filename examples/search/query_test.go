@@ -157,6 +157,8 @@ func TestSnippets(t *testing.T) {
 	long := strings.Repeat("lorem ipsum ", 40)
 	for name, c := range map[string]struct{ html, query, want string }{
 		"the opening":    {"<h1>Kiwi</h1><p>A kiwi is a bird.<p>Kiwi again.", "kiwi", "A [kiwi] is a bird. [Kiwi] again."},
+		"a heading":      {"<h1>Kiwi</h1><p>A bird.<p>Small.", "kiwi", "[Kiwi] · A bird. Small."},
+		"blank lines":    {"<p>Code:<pre>kiwi\n\n  end</pre>", "kiwi", "[kiwi] · end"},
 		"title only":     {"<p>A bird.", "title", "A bird."},
 		"the most words": {"<p>kiwi " + long + "<p>Here a kiwi eats a worm.", "worm kiwi", "Here a [kiwi] eats a [worm]."},
 		"within a block": {robotsTag("max-snippet:30") + "<p>" + long + "kiwi " + long, "kiwi", "…ipsum [kiwi] lorem ipsum lorem…"},

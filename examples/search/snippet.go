@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // snippetLength is the most characters of a snippet, unless its page allows fewer.
@@ -28,7 +29,25 @@ func (q query) snippet(opening, text string, room int) string {
 	} else if lead = "…"; strings.Contains(text[earliest:start], " ") {
 		start = earliest + strings.IndexByte(text[earliest:], ' ') + 1
 	}
-	return clip(lead+text[start:], room)
+	return clip(lead+joinBlocks(text[start:], room), room)
+}
+
+// joinBlocks puts enough of text for room characters on one line, so that a
+// heading or a menu does not run into the sentence after it.
+func joinBlocks(text string, room int) (line string) {
+	for block := range strings.Lines(text) {
+		switch block = strings.TrimSpace(block); {
+		case block == "":
+		case line == "" || strings.HasSuffix(line, "."):
+			line += " " + block
+		default:
+			line += " · " + block
+		}
+		if len(line) > (room+1)*utf8.UTFMax {
+			break
+		}
+	}
+	return strings.TrimSpace(line)
 }
 
 // densest finds the first span of width bytes in which the most of the query's

@@ -159,6 +159,7 @@ func (f *frontEnd) savedCopy(w http.ResponseWriter, r *http.Request) error {
 	} else if err != nil {
 		return err
 	}
+	saved.Text = strings.TrimPrefix(saved.Text, saved.Title+"\n") // the title stands above it
 	w.Header().Set("X-Robots-Tag", "noindex")
 	return render(w, http.StatusOK, "copy", saved)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"iter"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -55,18 +56,36 @@ func isUnspaced(r rune) bool {
 	return r >= '\u0E00' && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
 }
 
-var (
-	caseFolder = cases.Fold()
-	// Unicode does not take these letters apart, but people type them plain.
-	plainLetters = strings.NewReplacer("ı", "i", "ø", "o", "ł", "l", "đ", "d", "ħ", "h", "æ", "ae", "œ", "oe")
-)
-
 // fold evens out case and accents. Turkish I, İ, ı and i all become i. SQLite's
 // own tokenizer keeps ı apart, so that "isik" would not find "ışık".
 func fold(s string) string {
 	if !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		return strings.ToLower(s)
 	}
+	common, b := commonFolds(), make([]byte, 0, 64)
+	for _, r := range s {
+		if int(r) < len(common) {
+			b = append(b, common[r]...)
+		} else {
+			b = append(b, foldRune(r)...)
+		}
+	}
+	return string(b)
+}
+
+// commonFolds spares other languages from being much slower than English.
+var commonFolds = sync.OnceValue(func() []string {
+	folds := make([]string, 1<<16)
+	for r := range folds {
+		folds[r] = foldRune(rune(r))
+	}
+	return folds
+})
+
+// Unicode does not take these letters apart, but people type them plain.
+var plainLetters = strings.NewReplacer("ı", "i", "ø", "o", "ł", "l", "đ", "d", "ħ", "h", "æ", "ae", "œ", "oe")
+
+func foldRune(r rune) string {
 	return strings.Map(func(r rune) rune {
 		// Other marks are the vowels of their scripts, as in Hindi and Thai.
 		accent := unicode.In(r, unicode.Diacritic, unicode.Variation_Selector) && unicode.In(r, unicode.Inherited, unicode.Hebrew)
@@ -74,7 +93,7 @@ func fold(s string) string {
 			return -1
 		}
 		return r
-	}, plainLetters.Replace(caseFolder.String(norm.NFKD.String(s))))
+	}, plainLetters.Replace(cases.Fold().String(norm.NFKD.String(string(r)))))
 }
 
 // folded returns the folded words of text, with a space between them.
