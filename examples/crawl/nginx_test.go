@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"net/url"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -55,8 +57,11 @@ func TestRealSiteBehindNginx(t *testing.T) {
 	got := crawlWith(t, "", "-delay", "0", nginx.URL+"/index.html")
 	require.Zero(t, got.status, got.stderr)
 
-	log, err := os.ReadFile(nginx.AccessLog)
-	require.NoError(t, err)
+	var log []byte
+	require.Eventually(t, func() bool { // nginx logs a request after it has answered
+		log, _ = os.ReadFile(nginx.AccessLog)
+		return bytes.Count(log, []byte("\n")) > strings.Count(got.stdout, `"status":`)
+	}, time.Minute, 10*time.Millisecond)
 	asked := map[string]int{}
 	for entry := range strings.Lines(string(log)) {
 		asked[strings.Fields(entry)[6]]++
