@@ -1,7 +1,6 @@
 package fetch
 
 import (
-	"container/list"
 	"maps"
 	"strings"
 	"time"
@@ -12,6 +11,10 @@ const (
 	// in the maps, without robots.txt.
 	originOverhead = 1024
 
+	// maxLooks bounds the work of one request towards the budget, which cannot
+	// be met while more than it holds is in flight.
+	maxLooks = 1024
+
 	// minSweep keeps a small map of waits from being swept at every eviction.
 	minSweep = 1024
 )
@@ -21,7 +24,7 @@ type origin struct {
 	site  site
 	host  *host
 	index int           // in host.origins
-	use   *list.Element // in cache.byUse
+	used bool // since the cache last came round to it
 	pins  int           // visits and slots that need it to stay
 	size  int64
 
@@ -31,11 +34,12 @@ type origin struct {
 	moved  time.Time // when the last flight ended; waiting for one is not waiting for a turn
 }
 
-// A cache holds the origins that were used last, and the hosts of those.
+// A cache holds the origins that are in use, and their hosts. It evicts by
+// second chance, so that a request has only to set a flag.
 type cache struct {
 	origins map[site]*origin
 	hosts   map[string]*host
-	byUse   list.List // of *origin, the latest first
+	round []*origin // in the order that they are looked at for eviction
 	bytes   int64
 
 	// waits holds all that remains of a forgotten host: when it is free.
@@ -48,7 +52,7 @@ type cache struct {
 func (t *Transport) pinLocked(s site, key string) *origin {
 	o := t.cache.origins[s]
 	if o != nil {
-		t.cache.byUse.MoveToFront(o.use)
+		o.used = true
 		o.pins++
 		return o
 	}
@@ -56,7 +60,7 @@ func (t *Transport) pinLocked(s site, key string) *origin {
 	h := t.hostLocked(key)
 	o = &origin{site: s, host: h, index: len(h.origins), pins: 1}
 	h.origins = append(h.origins, o)
-	o.use = t.cache.byUse.PushFront(o)
+	t.cache.round = append(t.cache.round, o)
 	t.cache.origins[s] = o
 	t.resizeLocked(o)
 	return o
@@ -64,13 +68,20 @@ func (t *Transport) pinLocked(s site, key string) *origin {
 
 func (t *Transport) unpinLocked(o *origin) {
 	o.pins--
-	// The latest origin stays even if it alone is over the budget, or every
-	// page of its site would fetch robots.txt again.
 	c := &t.cache
-	for e := c.byUse.Back(); c.bytes > bound(t.config.MaxCacheBytes) && e != c.byUse.Front(); {
-		old := e.Value.(*origin)
-		if e = e.Prev(); old.pins == 0 {
-			t.evictLocked(old)
+	for range min(2*len(c.round), maxLooks) {
+		if c.bytes <= bound(t.config.MaxCacheBytes) {
+			return
+		}
+		next := c.round[0]
+		c.round[0], c.round = nil, c.round[1:]
+		// o stays even if it alone is over the budget, or every page of its
+		// site would fetch robots.txt again.
+		if next.pins > 0 || next.used || next == o {
+			next.used = false
+			c.round = append(c.round, next)
+		} else {
+			t.evictLocked(next)
 		}
 	}
 }
@@ -83,7 +94,6 @@ func (t *Transport) resizeLocked(o *origin) {
 
 func (t *Transport) evictLocked(o *origin) {
 	c, h := &t.cache, o.host
-	c.byUse.Remove(o.use)
 	delete(c.origins, o.site)
 	c.bytes -= o.size
 

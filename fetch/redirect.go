@@ -11,6 +11,8 @@ import (
 	"github.com/nazik-go/nazik/internal/weburl"
 )
 
+const userAgent = "User-Agent"
+
 // jarOnly is a header without a value, which is never sent. It marks a hop
 // whose Cookie can only have come from the client's jar.
 const jarOnly = "Nazik-Jar-Only"
@@ -42,7 +44,7 @@ func chainOf(req *http.Request, s site) chain {
 	return c
 }
 
-// outgoing returns the request to send for req, which stays as it is.
+// outgoing returns the request to send for req, which it does not change.
 func (t *Transport) outgoing(req *http.Request) (*http.Request, site, error) {
 	s, err := siteOf(req)
 	if err != nil {
@@ -51,6 +53,9 @@ func (t *Transport) outgoing(req *http.Request) (*http.Request, site, error) {
 	c := chainOf(req, s)
 	if int64(c.redirects) > bound(t.config.MaxRedirects) {
 		return nil, s, fmt.Errorf("%w: more than %d", ErrTooManyRedirects, t.config.MaxRedirects)
+	}
+	if c.redirects == 0 && t.identified(req.Header) {
+		return req, s, nil
 	}
 	out := new(*req)
 	out.Header = make(http.Header, len(req.Header)+1)
@@ -68,6 +73,27 @@ func (t *Transport) outgoing(req *http.Request) (*http.Request, site, error) {
 	}
 	t.identify(out.Header)
 	return out, s, nil
+}
+
+// identify replaces any User-Agent in h by ours.
+func (t *Transport) identify(h http.Header) {
+	if len(h) > 0 {
+		maps.DeleteFunc(h, func(name string, _ []string) bool { return strings.EqualFold(name, userAgent) })
+	}
+	h[userAgent] = []string{t.config.UserAgent}
+}
+
+// identified reports whether h has our User-Agent and no other.
+func (t *Transport) identified(h http.Header) bool {
+	if ours := h[userAgent]; len(ours) != 1 || ours[0] != t.config.UserAgent {
+		return false
+	}
+	for name := range h {
+		if name != userAgent && strings.EqualFold(name, userAgent) {
+			return false
+		}
+	}
+	return true
 }
 
 // restore gives a hop within the first origin what net/http keeps only for a

@@ -291,12 +291,3 @@ func (t *Transport) release(s *slot) {
 	t.releaseLocked(s)
 }
 
-// identify replaces any User-Agent in h by ours, however its name is spelled.
-func (t *Transport) identify(h http.Header) {
-	for name := range h {
-		if len(name) == len("User-Agent") && http.CanonicalHeaderKey(name) == "User-Agent" {
-			delete(h, name)
-		}
-	}
-	h["User-Agent"] = []string{t.config.UserAgent}
-}
