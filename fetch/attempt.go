@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"net/http/httptrace"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,57 +21,46 @@ var (
 // An attempt is one request on the network, from its turn to the end of its
 // body, and is that body too.
 type attempt struct {
-	t      *Transport
-	slot   *slot
-	start  time.Time
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-	trace  httptrace.ClientTrace
+	t        *Transport
+	slot     *slot
+	start    time.Time
+	caller   context.Context
+	leash    *leash      // is a's only until done
+	unfollow func() bool // stops the caller's context from pulling it
 
-	// net/http sets these from goroutines of its own.
+	// net/http's hooks use these, some from goroutines of its own.
 	reached atomic.Bool  // it has dialled, or taken a connection
 	proxied atomic.Bool  // its dial is to a proxy
-	written atomic.Bool  // the request has gone out
+	written atomic.Bool  // the request has a connection, and so may have gone out
 	setUp   atomic.Int64 // how long it took to get that far
 
 	mu        sync.Mutex // guards the fields below, and comes before Transport.mu
-	timer     *time.Timer
-	idleSince time.Time // zero while the answer is awaited or a Read runs
-	released  bool      // the slot is free
-	done      bool      // and the timer is stopped
-	unbooked  int64     // bytes that are read and not yet counted
+	idleSince time.Time  // zero while the answer is awaited or a Read runs
+	released  bool       // the slot is free
+	done      bool       // and the leash is let go
+	unbooked  int64      // bytes that are read and not yet counted
 
 	body
-}
-
-type attemptKey struct{}
-
-func attemptOf(ctx context.Context) *attempt {
-	a, _ := ctx.Value(attemptKey{}).(*attempt)
-	return a
 }
 
 // send makes an attempt with v's slot, which it or the body frees. It reports
 // whether v should try again.
 func (t *Transport) send(v *visit, req *http.Request, now time.Time, maxBytes int64) (resp *http.Response, again bool, err error) {
-	a := &attempt{t: t, slot: v.slot, start: now}
-	a.ctx, a.cancel = context.WithCancelCause(v.ctx)
-	a.trace.GotConn, a.trace.WroteHeaders = a.gotConn, a.wroteHeaders
+	a := &attempt{t: t, slot: v.slot, start: now, caller: v.ctx}
 	a.mu.Lock()
-	a.timer = time.AfterFunc(min(maxIdleHold, time.Duration(bound(t.config.Timeout))), a.watch)
+	a.tie()
 	a.mu.Unlock()
 	defer func() {
 		if a.source == nil { // also if Wrap's RoundTripper panics
-			a.finish(nil)
+			a.finish(resp != nil && repeatable(req), nil)
 		}
 	}()
 
-	ctx := context.WithValue(httptrace.WithClientTrace(a.ctx, &a.trace), attemptKey{}, a)
-	resp, err = t.next.RoundTrip(req.WithContext(ctx))
+	resp, err = t.next.RoundTrip(req.WithContext(a.context()))
 	switch {
-	case a.ctx.Err() != nil:
+	case a.cause() != nil:
 		// A server that sees us leave may still answer, with its work half done.
-		err = context.Cause(a.ctx)
+		err = a.cause()
 	case err == nil && resp == nil:
 		err = errors.New("fetch: Config.Wrap's RoundTripper returned neither a response nor an error")
 	case err == nil && resp.StatusCode == http.StatusSwitchingProtocols:
@@ -93,26 +81,23 @@ func (t *Transport) send(v *visit, req *http.Request, now time.Time, maxBytes in
 	return resp, again, nil
 }
 
-// gotConn stops HTTP/2 from sending a request again by itself, unpaced: it
-// looks at the context once more before it writes. HTTP/1 does not, and is
-// stopped in proxyHook.
-func (a *attempt) gotConn(httptrace.GotConnInfo) {
-	a.reached.Store(true)
-	if a.written.Load() {
+// gotConn runs before each try of net/http's own is written.
+func (a *attempt) gotConn() {
+	if a.written.Swap(true) {
+		// HTTP/2 is about to send the request again, unpaced, but looks at the
+		// context first. HTTP/1 does not, and is stopped in proxyHook.
 		a.cancel(errResend)
+		return
 	}
-}
-
-func (a *attempt) wroteHeaders() {
-	now := time.Now()
-	a.setUp.Store(int64(now.Sub(a.start)))
-	a.written.Store(true)
+	setUp := time.Since(a.start)
+	a.setUp.Store(int64(setUp))
+	a.reached.Store(true)
 	// Only an answer proves that the server has a request, but to wait for one
 	// would leave a host with several slots using one.
 	if h := a.slot.origin.host; h.pace.Concurrency != 1 {
 		a.t.mu.Lock()
 		defer a.t.mu.Unlock()
-		a.slot.seenLocked(now)
+		a.slot.seenLocked(a.start.Add(setUp))
 		a.t.dispatchLocked(h)
 	}
 }
@@ -204,7 +189,7 @@ func (a *attempt) watch() {
 	idle := !a.idleSince.IsZero()
 	switch {
 	case next <= 0:
-		a.cancel(timeoutError(timeout))
+		a.leash.pull(timeoutError(timeout))
 		if idle {
 			a.releaseLocked(nil) // otherwise the call that waits will
 		}
@@ -218,18 +203,18 @@ func (a *attempt) watch() {
 		a.releaseLocked(nil)
 	}
 	if !a.released || timeout != NoLimit {
-		a.timer.Reset(next)
+		a.leash.timer.Reset(next)
 	}
 }
 
-// finish ends the attempt. A failure is what cut its body short.
-func (a *attempt) finish(failure error) {
+// finish ends the attempt. It is clean if net/http has no more to do for it. A
+// failure is what cut its body short.
+func (a *attempt) finish(clean bool, failure error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if !a.done {
 		a.done = true
-		a.timer.Stop()
-		a.cancel(nil)
+		a.untie(clean)
 		a.releaseLocked(failure)
 	}
 }

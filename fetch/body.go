@@ -1,7 +1,6 @@
 package fetch
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -19,10 +18,10 @@ const (
 // body is the part of an attempt that reads the response.
 type body struct {
 	source   io.ReadCloser
-	caller   context.Context
 	length   int64 // as announced, or -1
 	maxBytes int64
 	http1    bool
+	upload   bool // the request has a body, which may still be going out
 
 	reading sync.Mutex // is held during a Read, and guards the fields below
 	read    int64
@@ -38,8 +37,9 @@ func (a *attempt) takeBody(resp *http.Response, maxBytes int64, now time.Time) {
 		resp.Body = http.NoBody
 		return
 	}
-	a.source, a.caller, a.length, a.maxBytes = resp.Body, resp.Request.Context(), resp.ContentLength, bound(maxBytes)
+	a.source, a.length, a.maxBytes = resp.Body, resp.ContentLength, bound(maxBytes)
 	a.http1 = resp.ProtoMajor == 1 && a.reached.Load()
+	a.upload = !repeatable(resp.Request)
 	resp.Body = (*responseBody)(a)
 	a.setIdle(now, 0)
 }
@@ -55,7 +55,7 @@ func (a *attempt) setIdle(since time.Time, read int) {
 	defer a.mu.Unlock()
 	a.idleSince = since
 	a.unbooked += int64(read)
-	if !since.IsZero() && a.ctx.Err() != nil && !a.done {
+	if !since.IsZero() && !a.done && a.cause() != nil {
 		a.releaseLocked(nil) // watch has left that to us, and will not come again
 	}
 }
@@ -86,12 +86,12 @@ func (b *responseBody) Read(p []byte) (int, error) {
 		a.read += int64(n)
 		a.setIdle(time.Now(), n)
 		return n, nil
-	case err == io.EOF && (a.ctx.Err() == nil || a.read+int64(n) == a.length):
+	case err == io.EOF && (a.cause() == nil || a.read+int64(n) == a.length):
 		// Otherwise the server may have ended its body early, on seeing us leave.
-	case a.ctx.Err() == nil:
+	case a.cause() == nil:
 		failure = err
 	default:
-		err = context.Cause(a.ctx)
+		err = a.cause()
 		if a.caller.Err() == nil && err != http.ErrBodyReadAfterClose { //nolint:errorlint // Close gives it as it is
 			failure = err
 		}
@@ -138,5 +138,5 @@ func (a *attempt) end(err, failure error) {
 		}
 	}
 	a.source.Close()
-	a.finish(failure)
+	a.finish(!a.upload, failure)
 }

@@ -23,9 +23,9 @@ const (
 type origin struct {
 	site  site
 	host  *host
-	index int           // in host.origins
-	used bool // since the cache last came round to it
-	pins  int           // visits and slots that need it to stay
+	index int  // in host.origins
+	used  bool // since the cache last came round to it
+	pins  int  // visits and slots that need it to stay
 	size  int64
 
 	robotsState
@@ -39,7 +39,7 @@ type origin struct {
 type cache struct {
 	origins map[site]*origin
 	hosts   map[string]*host
-	round []*origin // in the order that they are looked at for eviction
+	round   []*origin // in the order that they are looked at for eviction
 	bytes   int64
 
 	// waits holds all that remains of a forgotten host: when it is free.

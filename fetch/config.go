@@ -93,7 +93,8 @@ type Config struct {
 
 	// AllowPrivateHost opens such addresses to single hosts. It gets a host
 	// and port in lower case, such as "localhost:3000" or "[::1]:80", from
-	// many goroutines. Every other host and port stays guarded.
+	// many goroutines. Every other host and port stays guarded, and may not
+	// redirect to one that is opened.
 	AllowPrivateHost func(hostport string) bool
 
 	// Base is cloned for its TLS, proxy and dialer settings. Its dialer gets

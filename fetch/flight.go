@@ -179,6 +179,9 @@ func readRobots(resp *http.Response) (*robots.File, error) {
 func (t *Transport) followRobots(f *flight, location string) (landing, bool) {
 	location, _, _ = strings.Cut(location, "#")
 	next, err := t.newHop(location, f.hop.redirects+1, f.owner.site)
+	if err == nil {
+		err = t.guard.checkRedirect(f.hop.site, next.site)
+	}
 	switch {
 	case errors.Is(err, ErrPrivateAddress):
 		return landing{err: err}, true

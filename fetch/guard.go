@@ -73,6 +73,15 @@ func (g *guard) checkSite(s site) error {
 	return nil
 }
 
+// checkRedirect keeps a site that is not opened to private addresses from
+// leading us to one that is.
+func (g *guard) checkRedirect(from, to site) error {
+	if g.allows(to) && !g.allows(from) {
+		return fmt.Errorf("%w: %q may not redirect to %q (see Config.AllowPrivateHost)", ErrPrivateAddress, from.hostPort(), to.hostPort())
+	}
+	return nil
+}
+
 func checkName(name string) error {
 	if addr, ok := parseAddr(name); ok {
 		return checkAddr(addr)

@@ -138,6 +138,20 @@ func TestAllowPrivateHost(t *testing.T) {
 	})
 }
 
+func TestAStrangerCannotRedirectToAnOpenedHost(t *testing.T) {
+	eachInWorld(t, map[string]string{"by a page": "a.test/", "by robots.txt": "a.test/robots.txt"}, func(w *world, from string) {
+		n := network{names: map[string]string{"a.test": publicAddr}}
+		r := n.robot(w, Config{AllowPrivateHost: func(hostport string) bool { return strings.HasPrefix(hostport, "127.0.0.1:") }})
+		w.handle(from, redirect("http://127.0.0.1:8080/admin"))
+		w.handle("/out", redirect("http://a.test/"))
+		w.handle("/within", redirect("http://127.0.0.1:8081/"))
+		assert.ErrorIs(w, r.try(w.Context(), "http://a.test/"), ErrPrivateAddress)
+		assert.ErrorIs(w, r.try(w.Context(), "http://127.0.0.1:8080/out"), ErrPrivateAddress)
+		assert.Empty(w, w.times("/admin"))
+		r.get("http://127.0.0.1:8080/within")
+	})
+}
+
 func TestBehindAProxyTheTargetIsChecked(t *testing.T) {
 	inWorld(t, func(w *world) {
 		n := network{names: map[string]string{"a.test": publicAddr, "mixed.test": publicAddr + " 10.0.0.1"}}

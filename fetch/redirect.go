@@ -24,6 +24,7 @@ var harmless = []string{"Accept", "Accept-Encoding", "Accept-Language", "Range",
 // A chain is the redirects that have led to a request.
 type chain struct {
 	first     *http.Request
+	from      site // of the last redirect
 	redirects int
 	left      bool // a hop has gone to another origin than the first
 }
@@ -39,6 +40,9 @@ func chainOf(req *http.Request, s site) chain {
 		}
 		c.first = before
 		was, _ := siteOf(before)
+		if c.redirects == 1 {
+			c.from = was
+		}
 		c.left = c.left || was.address() != s.address()
 	}
 	return c
@@ -56,6 +60,11 @@ func (t *Transport) outgoing(req *http.Request) (*http.Request, site, error) {
 	}
 	if c.redirects == 0 && t.identified(req.Header) {
 		return req, s, nil
+	}
+	if c.redirects > 0 {
+		if err := t.guard.checkRedirect(c.from, s); err != nil {
+			return nil, s, err
+		}
 	}
 	out := new(*req)
 	out.Header = make(http.Header, len(req.Header)+1)

@@ -24,7 +24,14 @@ type site struct {
 }
 
 func siteOf(req *http.Request) (site, error) {
-	u := req.URL
+	s, err := siteAt(req.URL)
+	if err == nil && req.Host != "" && req.Host != req.URL.Host && !strings.EqualFold(req.Host, strings.TrimSuffix(req.URL.Host, ":")) {
+		s.vhost = req.Host
+	}
+	return s, err
+}
+
+func siteAt(u *url.URL) (site, error) {
 	if u == nil || u.Scheme != "http" && u.Scheme != "https" {
 		return site{}, fmt.Errorf("%w: it must begin with http:// or https://", ErrUnsupportedURL)
 	}
@@ -40,18 +47,19 @@ func siteOf(req *http.Request) (site, error) {
 		}
 		s.port = uint16(port)
 	}
-	if req.Host != "" && req.Host != u.Host && !strings.EqualFold(req.Host, strings.TrimSuffix(u.Host, ":")) {
-		s.vhost = req.Host
-	}
 	return s, nil
 }
 
-// parseSite is siteOf for a URL in a string.
+// parseSite is siteAt for a URL in a string.
 func parseSite(rawURL string) (site, error) {
-	// Only the authority matters, and net/url refuses some paths that work.
 	if scheme, rest, ok := strings.Cut(rawURL, "://"); ok {
+		// Only the authority matters, and net/url refuses some paths that work.
+		authority := rest
 		if i := strings.IndexAny(rest, "/?#"); i >= 0 {
-			rawURL = rawURL[:len(scheme)+len("://")+i]
+			authority, rawURL = rest[:i], rawURL[:len(scheme)+len("://")+i]
+		}
+		if (scheme == "http" || scheme == "https") && isPlain(authority) {
+			return siteAt(&url.URL{Scheme: scheme, Host: authority})
 		}
 	}
 	u, err := url.Parse(rawURL)
@@ -59,7 +67,18 @@ func parseSite(rawURL string) (site, error) {
 		// The parser's error would show a password.
 		return site{}, fmt.Errorf("%w: its host cannot be read", ErrUnsupportedURL)
 	}
-	return siteOf(&http.Request{URL: u})
+	return siteAt(u)
+}
+
+// isPlain reports whether an authority is a name and a port that need no parser.
+func isPlain(authority string) bool {
+	name, port, _ := strings.Cut(authority, ":")
+	for _, c := range []byte(name) {
+		if (c < 'a' || c > 'z') && (c < '0' || c > '9') && c != '.' && c != '-' {
+			return false
+		}
+	}
+	return strings.Trim(port, "0123456789") == ""
 }
 
 func (s site) defaultPort() uint16 {

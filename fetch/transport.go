@@ -29,13 +29,14 @@ const (
 //
 // An idle Transport has no goroutine of its own, and needs no closing.
 type Transport struct {
-	config Config
-	paces  map[string]HostConfig
-	log    *slog.Logger
-	guard  *guard
-	base   *http.Transport
-	next   http.RoundTripper // base, wrapped
-	cap    *rateCap          // nil without MaxRate
+	config  Config
+	paces   map[string]HostConfig
+	log     *slog.Logger
+	guard   *guard
+	base    *http.Transport
+	next    http.RoundTripper // base, wrapped
+	cap     *rateCap          // nil without MaxRate
+	leashes sync.Pool         // of *leash
 
 	// mu guards the fields below, and every host, origin, visit and slot. It is
 	// never held while a caller's function runs, or a file is parsed or matched.
@@ -290,4 +291,3 @@ func (t *Transport) release(s *slot) {
 	defer t.mu.Unlock()
 	t.releaseLocked(s)
 }
-

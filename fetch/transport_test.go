@@ -2,11 +2,13 @@ package fetch
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"log/slog"
 	"math"
 	"net/http"
+	"net/http/httptrace"
 	"strings"
 	"testing"
 	"time"
@@ -83,6 +85,20 @@ func TestHostOf(t *testing.T) {
 	}
 }
 
+func FuzzHostOf(f *testing.F) {
+	for _, seed := range []string{"a.test", "a.test:80", "a.test:", "a:1:2", "a:x", ":80", "u@a.test", "[::1]:80", "a.test:99999"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, authority string) {
+		// A scheme in capitals takes the long way, through net/url.
+		assert.Equal(t, HostOf("HTTP://"+authority), HostOf("http://"+authority))
+	})
+}
+
+func TestHostOfAPlainURLAllocatesNothing(t *testing.T) {
+	assert.Zero(t, testing.AllocsPerRun(10, func() { HostOf("https://www.example.org:8443/a?b") }))
+}
+
 func TestByDomain(t *testing.T) {
 	for host, want := range map[string]string{
 		"www.example.co.uk": "example.co.uk", "a.b.example.org": "example.org", "me.github.io": "me.github.io",
@@ -127,6 +143,37 @@ func TestAWrapThatFailsFreesTheHost(t *testing.T) {
 		assert.ErrorIs(w, r.try(w.Context(), "https://a.test/error"), unsigned)
 		assert.Equal(w, "recorded", bodyOf(r.get("https://a.test/")))
 		assert.Zero(w, r.Stats().Failed, "the host is not to blame")
+	})
+}
+
+func TestTheCallersContextReachesTheNetwork(t *testing.T) {
+	inBothWorlds(t, func(w *world) {
+		type key struct{}
+		w.handle("/stall", stall)
+		r := w.robot(Config{Wrap: func(next http.RoundTripper) http.RoundTripper {
+			return roundTripper(func(req *http.Request) (*http.Response, error) {
+				assert.Equal(w, "value", req.Context().Value(key{}))
+				return next.RoundTrip(req)
+			})
+		}})
+		conns := 0
+		ctx := httptrace.WithClientTrace(context.WithValue(w.Context(), key{}, "value"), &httptrace.ClientTrace{
+			GotConn: func(httptrace.GotConnInfo) { conns++ },
+		})
+		first, cancelFirst := context.WithCancel(ctx)
+		resp, err := r.client.Do(r.request(first, "GET", "https://a.test/"))
+		require.NoError(w, err)
+		assert.Equal(w, "page", bodyOf(resp))
+
+		reason := errors.New("enough")
+		second, cancelSecond := context.WithCancelCause(ctx)
+		wait := r.launch(second, "https://b.test/stall")
+		cancelFirst()
+		resp.Body.Close()
+		time.Sleep(5 * sec)
+		cancelSecond(reason)
+		assert.ErrorIs(w, wait(), reason, "a request that is over cannot end another")
+		assert.Equal(w, 4, conns)
 	})
 }
 
