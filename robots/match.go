@@ -17,7 +17,8 @@ type matcher struct {
 	table
 	patterns []pattern
 
-	// The table's chains link records. A link counts from base; 0 ends a chain.
+	// The table's chains link records. A link holds an index that counts from base,
+	// and above it a tag from the hash, which spares most comparisons. 0 ends a chain.
 	heads, next []uint32
 	base        uint32
 	longest     uint32
@@ -25,8 +26,12 @@ type matcher struct {
 	tails [16]uint64
 }
 
-// maxPrefix bounds the look-ups for one path. A longer prefix is tried like a pattern.
-const maxPrefix = 1024
+const (
+	// maxPrefix bounds the look-ups for one path. A longer prefix is tried like a pattern.
+	maxPrefix = 1024
+	// indexMask covers any record's index, since each takes several bytes of a file.
+	indexMask = MaxSize - 1
+)
 
 type pattern struct {
 	pairs uint64 // a path that lacks one of these cannot match
@@ -70,15 +75,19 @@ func (m *matcher) index(t table, runs []boundRun) {
 	patterns := make([]pattern, 0, 128)
 	for _, r := range runs {
 		for i := r.body; i < r.end; i++ {
-			switch value := t.value(i); t.records[i].shape &^ rewritten {
+			switch value := m.value(i); m.records[i].shape &^ rewritten {
 			case prefixShape:
-				head := m.head(value)
-				m.next[i-m.base], *head = *head, i-m.base
+				head, tag := m.head(value)
+				// A rule that is written many times must not make a long chain.
+				if m.leadsTo(*head, tag, value) && !m.candidate(i).beats(m.candidate(m.base+*head&indexMask)) {
+					continue
+				}
+				m.next[i-m.base], *head = *head, tag|(i-m.base)
 				word, bit := m.tail(value, len(value)-1)
 				*word |= bit
 				m.longest = max(m.longest, uint32(len(value)))
 			case patternShape:
-				patterns = append(patterns, pattern{neededPairs(value), t.candidate(i)})
+				patterns = append(patterns, pattern{neededPairs(value), m.candidate(i)})
 			}
 		}
 	}
@@ -90,9 +99,9 @@ func (m *matcher) tail(s string, n int) (word *uint64, bit uint64) {
 	return &m.tails[uint(n)%uint(len(m.tails))], 1 << ((s[n] + 3*s[uint(n)/2]) % 64)
 }
 
-// head returns the start of a prefix's chain. The hash needs no secret: a site
-// that makes its rules collide gets them tried one by one, and no worse.
-func (m *matcher) head(prefix string) *uint32 {
+// head returns the start of a prefix's chain, and its tag. The hash needs no secret:
+// a site that makes its rules collide gets them tried one by one, and no worse.
+func (m *matcher) head(prefix string) (head *uint32, tag uint32) {
 	const odd = 0x9E3779B97F4A7C15 // 2⁶⁴ over the golden ratio
 	n := len(prefix)
 	var hash uint64
@@ -108,7 +117,13 @@ func (m *matcher) head(prefix string) *uint32 {
 	}
 	high, low := bits.Mul64(hash+uint64(n), odd)
 	i, _ := bits.Mul64((high^low)*odd, uint64(len(m.heads)))
-	return &m.heads[i]
+	return &m.heads[i], uint32(high)&^indexMask | (indexMask + 1)
+}
+
+// leadsTo reports whether a link leads to a prefix with that tag. No tag is 0, so
+// the end of a chain leads to none.
+func (m *matcher) leadsTo(link, tag uint32, prefix string) bool {
+	return link&^indexMask == tag && m.value(m.base+link&indexMask) == prefix
 }
 
 func load(s string, i int) uint64 { return binary.LittleEndian.Uint64([]byte(s[i : i+8])) }
@@ -119,8 +134,9 @@ func (m *matcher) match(path string) (best candidate) {
 		if word, bit := m.tail(path, n); *word&bit == 0 {
 			continue
 		}
-		for link := *m.head(path[:n+1]); link != 0; link = m.next[link] {
-			if i := m.base + link; m.value(i) == path[:n+1] && m.candidate(i).beats(best) {
+		head, tag := m.head(path[:n+1])
+		for link := *head; link != 0; link = m.next[link&indexMask] {
+			if i := m.base + link&indexMask; m.leadsTo(link, tag, path[:n+1]) && m.candidate(i).beats(best) {
 				best = m.candidate(i)
 			}
 		}
