@@ -31,6 +31,8 @@ func NewMemory() *Memory {
 func (m *Memory) Add(_ context.Context, a driver.Addition) (driver.Added, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.backend.hastening = a.Kind == driver.Hasten
+	defer func() { m.backend.hastening = false }()
 	return m.engine.Add(a), nil
 }
 

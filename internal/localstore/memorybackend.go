@@ -9,44 +9,18 @@ import (
 
 // urls are one host's URLs in memory.
 type urls struct {
-	seen    map[uint64]spot
+	seen    idSet
+	failed  map[uint64]bool
 	queue   pile
-	waiting pile
+	waiting *pile // nil until it is needed
 	state   []byte
 }
 
-// A spot is a URL's status, and above that its offset in the pile for that status.
-type spot uint64
-
-func spotOf(s Status, at int) spot { return spot(at)<<8 | spot(s) }
-func (s spot) status() Status      { return Status(s) }
-func (s spot) offset() int         { return int(s >> 8) }
-
-func (u *urls) pile(s Status) *pile {
-	if s == Waiting {
-		return &u.waiting
-	}
-	return &u.queue
-}
-
-func (u *urls) set(id uint64, s Status, at int) {
-	if u.seen == nil {
-		u.seen = map[uint64]spot{}
-	}
-	u.seen[id] = spotOf(s, at)
-}
-
-func (u *urls) remove(s Status, at int) driver.Record {
-	p := u.pile(s)
-	r := p.remove(at)
-	p.compact(func(id uint64, at int) { u.set(id, s, at) })
-	return r
-}
-
 type memoryBackend struct {
-	hosts  map[string]*Host[urls]
-	lines  [PausedLine + 1]timeline[urls]
-	fronts int64 // falls with each record that is put at a front
+	hosts     map[string]*Host[urls]
+	lines     [PausedLine + 1]timeline[urls]
+	fronts    int64 // falls with each record that is put at a front
+	hastening bool  // during an Add of that kind
 }
 
 func (b *memoryBackend) Find(name string) *Host[urls] { return b.hosts[name] }
@@ -80,8 +54,34 @@ func (b *memoryBackend) Parked(after int64) iter.Seq[int] {
 	}
 }
 
-func (*memoryBackend) Status(h *Host[urls], id uint64) Status  { return h.Data.seen[id].status() }
-func (*memoryBackend) Mark(h *Host[urls], id uint64, s Status) { h.Data.set(id, s, 0) }
+// Status tells queued, waiting and done URLs apart only to hasten one, since the
+// Engine otherwise treats them alike. So most hosts never pay for an index.
+func (b *memoryBackend) Status(h *Host[urls], id uint64) Status {
+	u := &h.Data
+	switch {
+	case !u.seen.has(id):
+		return Unknown
+	case u.failed[id]:
+		return Failed
+	case !b.hastening, u.queue.has(id):
+		return Queued
+	case u.waiting.has(id):
+		return Waiting
+	}
+	return Done
+}
+
+func (*memoryBackend) Mark(h *Host[urls], id uint64, s Status) {
+	switch u := &h.Data; s {
+	case Failed:
+		if u.failed == nil {
+			u.failed = map[uint64]bool{}
+		}
+		u.failed[id] = true
+	case Queued: // after Clear
+		u.seen.add(id)
+	}
+}
 
 func (b *memoryBackend) Push(h *Host[urls], r driver.Record, front bool) {
 	k := rank{key: ^int64(r.Priority)}
@@ -89,29 +89,30 @@ func (b *memoryBackend) Push(h *Host[urls], r driver.Record, front bool) {
 		b.fronts--
 		k = rank{front: true, key: b.fronts}
 	}
-	h.Data.set(r.ID, Queued, h.Data.queue.push(r, k))
-}
-
-func (*memoryBackend) Pop(h *Host[urls]) driver.Record {
-	return h.Data.remove(Queued, h.Data.queue.runs[0].at)
+	h.Data.seen.add(r.ID)
+	delete(h.Data.failed, r.ID)
+	h.Data.queue.push(r, k)
 }
 
 func (*memoryBackend) Postpone(h *Host[urls], r driver.Record, until int64) {
-	h.Data.set(r.ID, Waiting, h.Data.waiting.push(r, rank{key: until}))
-}
-
-func (*memoryBackend) FirstWaiting(h *Host[urls]) int64 { return h.Data.waiting.runs[0].key }
-
-func (*memoryBackend) PopWaiting(h *Host[urls]) driver.Record {
-	return h.Data.remove(Waiting, h.Data.waiting.runs[0].at)
+	if h.Data.waiting == nil {
+		h.Data.waiting = new(pile)
+	}
+	h.Data.waiting.push(r, rank{key: until})
 }
 
 func (*memoryBackend) Remove(h *Host[urls], id uint64) driver.Record {
-	s := h.Data.seen[id]
-	return h.Data.remove(s.status(), s.offset())
+	p := &h.Data.queue
+	if !p.has(id) {
+		p = h.Data.waiting
+	}
+	return p.remove(p.offsets[id])
 }
 
-func (*memoryBackend) Clear(h *Host[urls])                  { h.Data = urls{state: h.Data.state} }
-func (*memoryBackend) State(h *Host[urls]) []byte           { return h.Data.state }
-func (*memoryBackend) SetState(h *Host[urls], state []byte) { h.Data.state = bytes.Clone(state) }
-func (*memoryBackend) Changed(*Host[urls])                  {}
+func (*memoryBackend) Pop(h *Host[urls]) driver.Record        { return h.Data.queue.pop() }
+func (*memoryBackend) PopWaiting(h *Host[urls]) driver.Record { return h.Data.waiting.pop() }
+func (*memoryBackend) FirstWaiting(h *Host[urls]) int64       { return h.Data.waiting.runs[0].key }
+func (*memoryBackend) Clear(h *Host[urls])                    { h.Data = urls{state: h.Data.state} }
+func (*memoryBackend) State(h *Host[urls]) []byte             { return h.Data.state }
+func (*memoryBackend) SetState(h *Host[urls], state []byte)   { h.Data.state = bytes.Clone(state) }
+func (*memoryBackend) Changed(*Host[urls])                    {}

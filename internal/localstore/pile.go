@@ -16,6 +16,8 @@ type pile struct {
 	last rank // of the last record in the log
 	open bool // that record's run is still in the heap
 	dead int  // bytes of the log that are no longer needed
+
+	offsets map[uint64]int // by ID; nil until has needs it
 }
 
 // The flags of a record in the log.
@@ -36,9 +38,11 @@ type run struct {
 	at int // the offset of its first record
 }
 
-// push returns the offset of the record.
-func (p *pile) push(r driver.Record, k rank) int {
+func (p *pile) push(r driver.Record, k rank) {
 	at := len(p.log)
+	if p.offsets != nil {
+		p.offsets[r.ID] = at
+	}
 	var flags byte
 	if r.Visited {
 		flags = visited
@@ -59,7 +63,6 @@ func (p *pile) push(r driver.Record, k rank) int {
 	p.log = binary.AppendVarint(p.log, int64(r.Priority))
 	p.log = binary.AppendUvarint(p.log, uint64(len(r.Payload)))
 	p.log = append(p.log, r.Payload...)
-	return at
 }
 
 // read returns the record at an offset, and the offset of the next. Payloads
@@ -75,8 +78,36 @@ func (p *pile) read(at int) (r driver.Record, end int) {
 	return r, end
 }
 
+// has reports whether the pile, which may be nil, holds a record.
+func (p *pile) has(id uint64) bool {
+	if p == nil || len(p.log) == 0 {
+		return false
+	}
+	if p.offsets == nil {
+		p.offsets = map[uint64]int{}
+		for at := 0; at < len(p.log); {
+			r, end := p.read(at)
+			if p.log[at]&removed == 0 {
+				p.offsets[r.ID] = at
+			}
+			at = end
+		}
+	}
+	_, ok := p.offsets[id]
+	return ok
+}
+
+func (p *pile) pop() driver.Record { return p.remove(p.runs[0].at) }
+
 // remove takes out the record at an offset.
 func (p *pile) remove(at int) driver.Record {
+	r := p.unlink(at)
+	delete(p.offsets, r.ID)
+	p.compact()
+	return r
+}
+
+func (p *pile) unlink(at int) driver.Record {
 	r, end := p.read(at)
 	p.log[at] |= removed
 	p.dead += end - at
@@ -93,8 +124,8 @@ func (p *pile) remove(at int) driver.Record {
 	return r
 }
 
-// compact frees the log if it is mostly dead, and reports the new offsets.
-func (p *pile) compact(moved func(id uint64, at int)) {
+// compact frees the log if it is mostly dead.
+func (p *pile) compact() {
 	const worthwhile = 4 << 10
 	live := len(p.log) - p.dead
 	if live > 0 && (p.dead < worthwhile || p.dead < 2*live) {
@@ -107,8 +138,7 @@ func (p *pile) compact(moved func(id uint64, at int)) {
 	}
 	for len(old.runs) > 0 {
 		first := old.runs[0]
-		r := old.remove(first.at)
-		moved(r.ID, p.push(r, first.rank))
+		p.push(old.unlink(first.at), first.rank)
 	}
 }
 
