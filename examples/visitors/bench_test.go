@@ -29,7 +29,7 @@ func site(i int, rng *rand.Rand) (int, string) {
 }
 
 // BenchmarkGigabyte streams a gigabyte of log from a file through the whole program.
-// It reports the most live heap in the log's first fifth, and in all of it.
+// It reports the most live heap in the log's first half, and in all of it.
 //
 //	go test ./examples/visitors -run '^$' -bench Gigabyte -benchtime 1x
 func BenchmarkGigabyte(b *testing.B) {
@@ -59,13 +59,13 @@ func BenchmarkGigabyte(b *testing.B) {
 			b.SetBytes(size)
 			var watch heapWatch
 			for b.Loop() {
-				watch = heapWatch{Reader: io.NewSectionReader(f, 0, stored), earlyLeft: stored / 5}
+				watch = heapWatch{Reader: io.NewSectionReader(f, 0, stored), earlyLeft: stored / 2}
 				out, errs, status := run(b, &watch, "-robots", sampleRules)
 				require.Zero(b, status, errs)
 				require.Contains(b, out[:100], fmt.Sprintf(" of %d requests", lines))
 			}
 			b.ReportMetric(float64(lines*b.N)/b.Elapsed().Seconds()/1e6, "Mlines/s")
-			b.ReportMetric(float64(watch.early)/(1<<20), "heap-MiB-first-fifth")
+			b.ReportMetric(float64(watch.early)/(1<<20), "heap-MiB-first-half")
 			b.ReportMetric(float64(watch.peak)/(1<<20), "heap-MiB")
 		})
 	}

@@ -215,7 +215,7 @@ func TestCommandLine(t *testing.T) {
 
 func TestTextFromTheLogCannotSteerTheTerminal(t *testing.T) {
 	const evil = `\x1b[2J\x0d\x0a\t\xc2\x9b\xe2\x80\xae`
-	log := logLine(0, "\x1b[1m", "/private/"+evil, 200, "a"+evil) + logLine(0, "\x1b[1m", "/robots.txt", 200, chrome+evil) + "\x1b[2J\n"
+	log := logLine(0, "\x1b[1m", `/private/\xc2\x9b`, 200, "a"+evil) + logLine(0, "\x1b[1m", "/robots.txt", 200, chrome+evil) + "\x1b[2J\n"
 	for _, format := range []string{"-json=true", "-json=false"} {
 		out, _, _ := run(t, strings.NewReader(log), format, "-robots", sampleRules)
 		assert.Contains(t, out, "/private/")

@@ -97,7 +97,6 @@ func advance(open []*input, in *input) []*input {
 
 // sorted yields the requests in batches, mending their order within sortWindow.
 func sorted(inputs iter.Seq[*input]) iter.Seq[[]request] {
-	byTime := func(a, b request) int { return cmp.Compare(a.time, b.time) }
 	return func(yield func([]request) bool) {
 		var held []request
 		size := 0
@@ -106,19 +105,33 @@ func sorted(inputs iter.Seq[*input]) iter.Seq[[]request] {
 			if size += in.size; size < sortWindow {
 				continue
 			}
-			slices.SortStableFunc(held, byTime)
-			cut := len(held) / 2
-			if size /= 2; in.time < held[cut].time {
+			batch := byTime(held)
+			cut := len(batch) / 2
+			if size /= 2; in.time < batch[cut].time {
 				// Time has gone back, as between rotated logs in one pipe.
-				cut, size = len(held), 0
+				cut, size = len(batch), 0
 			}
-			batch := held[:cut]
-			held = append(make([]request, 0, len(held)+len(held)/8), held[cut:]...)
-			if !yield(batch) {
+			held = append(held[:0], batch[cut:]...)
+			if !yield(batch[:cut]) {
 				return
 			}
 		}
-		slices.SortStableFunc(held, byTime)
-		yield(held)
+		yield(byTime(held))
 	}
+}
+
+// byTime returns a copy of requests in a stable order of time. It sorts numbers
+// that hold a time and an index, which are much quicker to move than requests.
+func byTime(requests []request) []request {
+	const indexBits = 24 // enough for the bytes of sortWindow, let alone its lines
+	keys := make([]int64, len(requests))
+	for i := range requests {
+		keys[i] = requests[i].time<<indexBits | int64(i)
+	}
+	slices.Sort(keys)
+	ordered := make([]request, len(keys))
+	for i, key := range keys {
+		ordered[i] = requests[key&(1<<indexBits-1)]
+	}
+	return ordered
 }

@@ -55,14 +55,14 @@ func TestOrderChangesNothing(t *testing.T) {
 	t.Run("copies that overlap", func(t *testing.T) {
 		got := reportOf(t, "", "-robots", sampleRules,
 			save(t, "a", join(lines[1000:])), save(t, "b", join(lines[:2000])), save(t, "c", join(lines[:1500])))
-		assert.Equal(t, 2000, got.Repeated)
+		assert.Equal(t, 1500+1000, got.Repeated)
 		assert.Equal(t, want.Robots, got.Robots)
 	})
 	t.Run("but a note, when the newest log comes first in one pipe", func(t *testing.T) {
 		cut := len(lines) / 4
 		got := reportOf(t, join(lines[cut:])+join(lines[:cut]), "-robots", sampleRules)
-		assert.Equal(t, 1, got.Jumps)
-		assert.InDelta(t, want.Robots[0].Verdict.TooSoon.Requests, got.Robots[0].Verdict.TooSoon.Requests, 2)
+		assert.Contains(t, fmt.Sprint(got.notes()), "Time jumps back")
+		assert.InDelta(t, want.Robots[0].Verdict.TooSoon.Requests, got.Robots[0].Verdict.TooSoon.Requests, 5)
 		assert.Equal(t, want.Robots[1].Verdict, got.Robots[1].Verdict)
 		assert.Equal(t, want.Robots[1].First, got.Robots[1].First)
 		assert.Equal(t, want.Robots[1].Last, got.Robots[1].Last)

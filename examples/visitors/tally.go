@@ -16,7 +16,7 @@ const (
 	maxRobots = 20_000
 	// maxRecent is how many other User-Agents or clients must come before one that
 	// is silent may be forgotten.
-	maxRecent = 50_000
+	maxRecent = 25_000
 )
 
 // A tally counts requests by who sent them. Its tables are keyed by hashes, so
@@ -39,8 +39,8 @@ type tally struct {
 
 // A claim is who a User-Agent says that it is.
 type claim struct {
-	key   uint64 // of a robot's name, or of all that a browser sends
-	named bool
+	key  uint64 // of a robot's name, or of all that a browser sends
+	name string // "" for a browser
 }
 
 // A client is a claim made from one address. Its pace is judged alone, since
@@ -94,7 +94,7 @@ func (t *tally) claimOf(agent string) claim {
 	if !ok {
 		c = claim{key: key}
 		if name := t.nameOf(agent); name != "" {
-			c = claim{key: maphash.String(t.seed, strings.ToLower(name)), named: true}
+			c = claim{key: maphash.String(t.seed, strings.ToLower(name)), name: clip(name)}
 		}
 		t.claims.put(key, c)
 	}
@@ -116,37 +116,38 @@ func (t *tally) nameOf(agent string) string {
 
 // visitorOf finds or makes the visitor of a client that is new, or was forgotten.
 func (t *tally) visitorOf(r *request, c claim, key uint64) *visitor {
-	if c.named {
+	if c.name != "" {
 		key = c.key
 	}
 	if v := t.robots[key]; v != nil {
 		v.addAddress(r.address)
 		return v
 	}
-	if !c.named {
+	if c.name == "" {
 		return &visitor{rules: t.browser}
 	}
-	name := t.nameOf(r.agent)
-	rules := t.file.For(name, fallbacks(name)...)
+	rules := t.file.For(c.name, fallbacks(c.name)...)
 	if t.rules[rules.Agent()] == nil {
 		t.rules[rules.Agent()] = rules
 	}
 	v := &visitor{rules: t.rules[rules.Agent()]}
-	t.list(key, v, name, r)
+	t.list(key, v, c.name, r)
 	return v
 }
 
 // list enters v among the robots. If they are too many, the quieter half go.
 func (t *tally) list(key uint64, v *visitor, name string, r *request) {
 	if len(t.robots) == maxRobots {
-		quietest := slices.SortedFunc(maps.Values(t.robots), func(a, b *visitor) int { return cmp.Compare(a.requests, b.requests) })
+		quietest := slices.SortedFunc(maps.Values(t.robots), func(a, b *visitor) int {
+			return cmp.Or(cmp.Compare(a.requests, b.requests), cmp.Compare(a.last, b.last))
+		})
 		for _, v := range quietest[:maxRobots/2] {
 			t.dropped += v.requests
 			*v = visitor{dropped: true}
 		}
 		maps.DeleteFunc(t.robots, func(_ uint64, v *visitor) bool { return v.dropped })
 	}
-	v.identity = &identity{name: clip(name), agent: clip(r.agent)}
+	v.identity = &identity{name: name, agent: clip(r.agent)}
 	v.addAddress(r.address)
 	t.robots[key] = v
 }

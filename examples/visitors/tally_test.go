@@ -72,7 +72,7 @@ func TestAVisitorKeepsLittle(t *testing.T) {
 
 func TestAFloodOfNamesAndAddressesHidesNoBusyRobot(t *testing.T) {
 	tally := newTally(new(robots.File))
-	const flood = 3 * maxRecent
+	const flood = 150_000
 	for i := range flood {
 		r := request{time: int64(i), status: 200, address: fmt.Sprint(i), target: "/", agent: fmt.Sprint("bot", i)}
 		tally.add(&r)
