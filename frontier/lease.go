@@ -49,51 +49,6 @@ type Lease struct {
 	end time.Time  // zero once the lease has been ended
 }
 
-// An Outcome is what a visit has shown. The zero value says: no links, the host
-// is free, no revisit.
-type Outcome struct {
-	// Links are queued as by Frontier.AddLinks, and are in the store before
-	// the lease ends. Their refusals are counted in Stats.
-	Links []Item
-
-	// Redirect is where the URL leads. It is queued like a link and, by Done,
-	// even if it has the lease's own key, as when /p?utm_source=x leads to /p.
-	// It then takes the place of the leased URL, at the front. A redirect to the
-	// very same URL, or a sixth such hop, is refused as a RedirectLoop.
-	Redirect *Item
-
-	// HostFree is when the host may be visited again. Zero is now.
-	HostFree time.Time
-
-	// HostState is kept for the host's later leases, even while its queue is
-	// empty. With nil the last one stays, and nothing is written.
-	HostState []byte
-
-	// Revisit asks Done to bring the page back. On the last try it makes Retry
-	// keep the page for its next revisit instead of marking it failed.
-	Revisit Revisit
-
-	// Validators, up to 64 KiB, are kept by Done for the revisit.
-	Validators []byte
-
-	// Due, unless zero, keeps the URL waiting until then while its host goes
-	// on, after which it joins the back of the queue. With Done it asks for a
-	// revisit at that time, whatever the bounds.
-	Due time.Time
-}
-
-// Revisit says whether a page is to come back, and how it has fared. The first
-// revisit follows after [Config.MinRevisit]. From then on the interval halves
-// when the page has changed and doubles when it has not, within the bounds.
-type Revisit uint8
-
-// The values of [Outcome.Revisit].
-const (
-	NoRevisit Revisit = iota
-	Changed
-	Unchanged
-)
-
 const (
 	// maxHops bounds the redirects among the spellings of one URL.
 	maxHops = 5
@@ -103,11 +58,6 @@ const (
 )
 
 func (f *Frontier) newLease(a answer, v visit) *Lease {
-	if !f.local {
-		f.mu.Lock()
-		f.held[a.Host] = a.Token
-		f.mu.Unlock()
-	}
 	end := a.asked.Add(f.config.LeaseTime)
 	return &Lease{
 		Item: v.Item, Host: a.Host, HostState: a.HostState, Tries: v.tries,
@@ -289,34 +239,28 @@ func (l *Lease) links(ctx context.Context, items []Item) (*batch, error) {
 }
 
 func (l *Lease) finish(ctx context.Context, r driver.Report, links *batch) error {
-	f := l.frontier
 	r.Host, r.Token, r.Record.ID, r.Links = l.host, l.token, l.record.ID, links.Addition
+	err := l.frontier.finish(ctx, r)
+	if ended(err) {
+		l.mu.Lock()
+		l.end = time.Time{}
+		l.mu.Unlock()
+	}
+	return err
+}
+
+func (f *Frontier) finish(ctx context.Context, r driver.Report) error {
 	err := f.store.Finish(ctx, r)
 	f.signal()
-	if err != nil && !errors.Is(err, ErrLeaseExpired) {
-		return err
-	}
-	l.mu.Lock()
-	l.end = time.Time{}
-	l.mu.Unlock()
-	if !f.local {
+	if !f.local && ended(err) {
 		f.mu.Lock()
-		if f.held[l.host] == l.token {
-			delete(f.held, l.host)
+		if f.held[r.Host] == r.Token {
+			delete(f.held, r.Host)
 		}
 		f.mu.Unlock()
 	}
 	return err
 }
 
-func (o *Outcome) report(fate driver.Fate) driver.Report {
-	return driver.Report{Fate: fate, Rest: until(o.HostFree), HostState: o.HostState}
-}
-
-// until turns a time of this machine into a duration for the store.
-func until(t time.Time) time.Duration {
-	if t.IsZero() {
-		return 0
-	}
-	return min(max(time.Until(t), 0), driver.MaxDuration)
-}
+// ended reports whether a lease is over after Finish has returned err.
+func ended(err error) bool { return err == nil || errors.Is(err, ErrLeaseExpired) }

@@ -50,7 +50,7 @@ func (f *Frontier) lease(ctx context.Context, a answer) (*Lease, error) {
 		}
 		return nil, fmt.Errorf("frontier: cannot read a stored URL of %s: %w", a.Host, err)
 	}
-	if a.Lapses > 0 || v.tries >= f.config.MaxTries {
+	if a.Lapses > 0 || v.tries == spent {
 		return nil, f.lapse(ctx, a.Claim, v)
 	}
 	l := f.newLease(a, v)
@@ -200,6 +200,9 @@ func (f *Frontier) place(claims []driver.Claim, asked time.Time, err error) (spa
 	}
 	n := min(len(claims), len(f.waiters))
 	for i, waiter := range f.waiters[:n] {
+		if !f.local {
+			f.held[claims[i].Host] = claims[i].Token
+		}
 		waiter <- answer{Claim: claims[i], asked: asked}
 	}
 	f.waiters = f.waiters[n:]
@@ -211,44 +214,4 @@ func (f *Frontier) answerAllLocked(err error) {
 		waiter <- answer{err: err}
 	}
 	f.waiters = nil
-}
-
-// lapse settles a claim whose last lease expired. The URL goes to the back, so
-// that those which were leased when a bad page brought the process down do not
-// share its next tries.
-func (f *Frontier) lapse(ctx context.Context, c driver.Claim, v visit) error {
-	tries := v.tries + c.Lapses
-	if v.tries++; v.tries < f.config.MaxTries {
-		f.config.Logger.InfoContext(ctx, "lease expired", "url", loggedURL(v.URL), "tries", v.tries)
-		return f.settle(c, driver.Back, v.replace(c.Record, c.Host))
-	}
-	f.config.Logger.WarnContext(ctx, "URL is out of tries: its last lease expired", "url", loggedURL(v.URL))
-	// A lapse beyond the last try is that of a process which died in OnFail.
-	if f.config.OnFail != nil && (c.Lapses == 0 || tries == f.config.MaxTries) {
-		f.config.OnFail(ctx, v.Item)
-	}
-	return f.settle(c, driver.Fail, c.Record)
-}
-
-// giveBack undoes a claim that no caller has seen. If that fails, it expires.
-func (f *Frontier) giveBack(c driver.Claim) {
-	fate, r := driver.Front, c.Record
-	if c.Lapses > 0 {
-		// The try is counted now. If it was the last, a later Next calls OnFail.
-		if v, err := parseVisit(r, c.Host); err == nil {
-			if v.tries++; v.tries < f.config.MaxTries {
-				fate = driver.Back
-			}
-			r = v.replace(r, c.Host)
-		}
-	}
-	_ = f.settle(c, fate, r)
-}
-
-// settle ends a claim without a visit to its host.
-func (f *Frontier) settle(c driver.Claim, fate driver.Fate, r driver.Record) error {
-	defer f.signal()
-	return f.store.Finish(f.background, driver.Report{
-		Host: c.Host, Token: c.Token, Fate: fate, Record: r, Interrupted: c.Interrupted || c.Lapses > 0,
-	})
 }
