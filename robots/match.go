@@ -58,8 +58,9 @@ func (t *table) candidate(i uint32) candidate {
 	return c
 }
 
-// index fills m with the rules of the runs, which are in order.
-func (m *matcher) index(t table, runs []boundRun) {
+// index fills m with the rules of the runs, which are in order, and hands the
+// other lines of the robot's own runs to rest.
+func (m *matcher) index(t table, runs []boundRun, rest func(record uint32)) {
 	m.table = t
 	if len(runs) == 0 {
 		return
@@ -88,6 +89,10 @@ func (m *matcher) index(t table, runs []boundRun) {
 				m.longest = max(m.longest, uint32(len(value)))
 			case patternShape:
 				patterns = append(patterns, pattern{neededPairs(value), m.candidate(i)})
+			default:
+				if r.own {
+					rest(i)
+				}
 			}
 		}
 	}

@@ -18,29 +18,30 @@ type Rules struct {
 
 func compile(f *File, name string) *Rules {
 	r := &Rules{file: f, agent: name}
-	runs := f.appendBound(make([]boundRun, 0, 8), name)
-	r.index(f.table, runs)
-	for i := range f.binding(runs) {
-		switch f.kind(i) {
-		case crawlDelay:
-			d, _ := parseDelay(f.value(i))
-			r.crawlDelay = max(r.crawlDelay, d)
-		case requestRate:
-			d, _ := parseRate(f.value(i))
-			r.requestRate = max(r.requestRate, d)
-		case contentSignal, contentUsage:
-			r.usages = append(r.usages, parseUsage(f.kind(i), f.value(i)))
-		}
-	}
+	r.index(f.table, f.appendBound(make([]boundRun, 0, 8), name), r.addLine)
 	if r.usages == nil {
 		// A statement above all groups is evidently meant for everyone.
 		for i := range f.ungrouped() {
 			if f.kind(i).isUsage() {
-				r.usages = append(r.usages, parseUsage(f.kind(i), f.value(i)))
+				r.addLine(i)
 			}
 		}
 	}
 	return r
+}
+
+// addLine takes in what record i says of pace or usage.
+func (r *Rules) addLine(i uint32) {
+	switch kind := r.kind(i); kind {
+	case crawlDelay:
+		d, _ := parseDelay(r.value(i))
+		r.crawlDelay = max(r.crawlDelay, d)
+	case requestRate:
+		d, _ := parseRate(r.value(i))
+		r.requestRate = max(r.requestRate, d)
+	case contentSignal, contentUsage:
+		r.usages = append(r.usages, parseUsage(kind, r.value(i)))
+	}
 }
 
 // Allowed reports whether the robot may fetch url, which is an absolute URL or a

@@ -156,7 +156,7 @@ func TestRequestRate(t *testing.T) {
 }
 
 func TestWhomADelayBinds(t *testing.T) {
-	for text, seconds := range map[string]time.Duration{
+	for text, seconds := range map[string]float64{
 		"User-agent: mybot |  | User-agent: x | Crawl-delay: 3":                             3,
 		"User-agent: mybot | Disallow: /a | Crawl-delay: 3":                                 3,
 		"User-agent: mybot | Crawl-delay: 3 | User-agent: x | Crawl-delay: 9 | Disallow: /": 3,
@@ -166,7 +166,7 @@ func TestWhomADelayBinds(t *testing.T) {
 		"User-agent: mybot | Crawl-delay: 5 | Crawl-delay: nonsense | Request-rate: 1/2":    5,
 		"Crawl-delay: 9 | User-agent: mybot | Disallow: /":                                  0,
 	} {
-		assert.Equal(t, seconds*time.Second, parse(lines(text)).For("mybot").Delay(), text)
+		assert.Equal(t, seconds, parse(lines(text)).For("mybot").Delay().Seconds(), text)
 	}
 }
 

@@ -39,21 +39,25 @@ func robotsSites(b *testing.B) []robotsSite {
 }
 
 // robotsRace times nazik and temoto in turns, so that a busy machine slows both
-// alike. Each function does n pieces of work, and pays for its own garbage only. It
-// reports the median of the times, and of their ratios.
+// alike. Each function does n pieces of work, and pays for its own garbage only.
+// It reports medians: of the times, and of their ratios by the clock and in CPU
+// time, which includes the garbage collector's work on other cores.
 func robotsRace(b *testing.B, n int, nazik, temoto func()) {
-	turn := func(work func()) float64 {
+	turn := func(work func()) (wall, cpu float64) {
 		runtime.GC()
-		start, done := time.Now(), 0
-		for ; time.Since(start) < robotsTurn; done += n {
+		start, used, done := time.Now(), cpuTime(), 0.0
+		for ; time.Since(start) < robotsTurn; done += float64(n) {
 			work()
 		}
-		return float64(time.Since(start)) / float64(done)
+		return float64(time.Since(start)) / done, float64(cpuTime()-used) / done
 	}
 	results := map[string][]float64{}
 	for b.Loop() {
-		ours, theirs := turn(nazik), turn(temoto)
-		for unit, value := range map[string]float64{"nazik-ns": ours, "temoto-ns": theirs, "x-temoto": theirs / ours} {
+		ours, ourCPU := turn(nazik)
+		theirs, theirCPU := turn(temoto)
+		for unit, value := range map[string]float64{
+			"nazik-ns": ours, "temoto-ns": theirs, "x-temoto": theirs / ours, "x-temoto-cpu": theirCPU / ourCPU,
+		} {
 			results[unit] = append(results[unit], value)
 		}
 	}
