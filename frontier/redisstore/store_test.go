@@ -3,6 +3,7 @@ package redisstore_test
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -284,4 +285,28 @@ func TestClusterSpreadsAndMovesShards(t *testing.T) {
 	}
 	wg.Wait()
 	assert.Equal(t, 6000, stats(t, f).Queued)
+}
+
+func TestStateIsSmallAndARestartReadsLittle(t *testing.T) {
+	t.Parallel()
+	client := start(t)
+	info := func(section, field string) int {
+		n, err := strconv.Atoi(client.InfoMap(t.Context(), section).Item(section, field))
+		require.NoError(t, err)
+		return n
+	}
+	f, items := join(t, client, frontier.Config{}), pages(0, 30_000, 30)
+	for i := range items {
+		items[i].URL += "/a-path-that-is-as-long-as-many-on-the-web-are.html"
+	}
+	empty := info("Memory", "used_memory")
+	add(t, f, items)
+	require.NoError(t, f.Close())
+
+	before := info("Stats", "total_commands_processed")
+	f = join(t, client, frontier.Config{})
+	next(t, f)
+	assert.Equal(t, len(items)-1, stats(t, f).Queued)
+	assert.Less(t, info("Stats", "total_commands_processed")-before, 1000)
+	assert.Less(t, (info("Memory", "used_memory")-empty)/len(items), 150)
 }
