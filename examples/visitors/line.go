@@ -40,9 +40,10 @@ func (p *parser) parse(line string) (request, error) {
 	// The client chooses the user, with any spaces and brackets. But its quotes
 	// are escaped, so the first bare quote after a bracket opens the request.
 	head, rest, _ := strings.Cut(line, `] "`)
-	who, stamp, _ := strings.CutLast(head, " [")
-	when, ok := p.time(stamp)
-	if !ok {
+	split := max(len(head)-len(timeLayout), 0)
+	who, bracket := strings.CutSuffix(head[:split], " [")
+	when, ok := p.time(head[split:])
+	if !ok || !bracket {
 		return request{}, errNoTime
 	}
 	address, who, _ := strings.Cut(who, " ")

@@ -86,6 +86,6 @@ func FuzzParse(f *testing.F) {
 			require.NoError(t, err)
 			require.Equal(t, request{at(7).Unix(), 404, "::1", "/" + s + "/", s}, got)
 		}
-		require.Contains(t, strings.ToLower(s), strings.ToLower(robotName(s)))
+		require.Contains(t, strings.ToLower(s), strings.ToLower(robotName(s)), "a name is part of its User-Agent")
 	})
 }

@@ -18,7 +18,7 @@ const sortWindow = 8 << 20
 // readInOrder calls add with each request from since on, oldest first. The inputs
 // are read in another goroutine, which ctx can abandon in a read that blocks.
 func readInOrder(ctx context.Context, inputs []*input, since time.Time, add func(*request)) error {
-	batches := make(chan []request)
+	batches := make(chan []request) // unbuffered, since sorted reuses its batches
 	go func() {
 		defer close(batches)
 		for batch := range sorted(merged(inputs)) {
@@ -96,42 +96,45 @@ func advance(open []*input, in *input) []*input {
 }
 
 // sorted yields the requests in batches, mending their order within sortWindow.
+// A batch is overwritten once the one after it has been taken.
 func sorted(inputs iter.Seq[*input]) iter.Seq[[]request] {
 	return func(yield func([]request) bool) {
-		var held []request
+		var held, late, spare []request // held is in order, and late would break that
 		size := 0
 		for in := range inputs {
-			held = append(held, in.request)
+			if len(held) == 0 || in.time >= held[len(held)-1].time {
+				held = append(held, in.request)
+			} else {
+				late = append(late, in.request)
+			}
 			if size += in.size; size < sortWindow {
 				continue
 			}
-			batch := byTime(held)
+			batch := mergeIn(held, late)
 			cut := len(batch) / 2
 			if size /= 2; in.time < batch[cut].time {
 				// Time has gone back, as between rotated logs in one pipe.
 				cut, size = len(batch), 0
 			}
-			held = append(held[:0], batch[cut:]...)
 			if !yield(batch[:cut]) {
 				return
 			}
+			held, late, spare = append(spare[:0], batch[cut:]...), late[:0], batch
 		}
-		yield(byTime(held))
+		yield(mergeIn(held, late))
 	}
 }
 
-// byTime returns a copy of requests in a stable order of time. It sorts numbers
-// that hold a time and an index, which are much quicker to move than requests.
-func byTime(requests []request) []request {
-	const indexBits = 24 // enough for the bytes of sortWindow, let alone its lines
-	keys := make([]int64, len(requests))
-	for i := range requests {
-		keys[i] = requests[i].time<<indexBits | int64(i)
-	}
-	slices.Sort(keys)
-	ordered := make([]request, len(keys))
-	for i, key := range keys {
-		ordered[i] = requests[key&(1<<indexBits-1)]
+// mergeIn puts the late requests in their places among those that are in order.
+func mergeIn(ordered, late []request) []request {
+	slices.SortStableFunc(late, func(a, b request) int { return cmp.Compare(a.time, b.time) })
+	i := len(ordered) - 1
+	ordered = append(ordered, late...)
+	for j := len(late) - 1; j >= 0; j-- {
+		for ; i >= 0 && ordered[i].time > late[j].time; i-- {
+			ordered[i+j+1] = ordered[i]
+		}
+		ordered[i+j+1] = late[j]
 	}
 	return ordered
 }

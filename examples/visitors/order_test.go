@@ -52,6 +52,11 @@ func TestOrderChangesNothing(t *testing.T) {
 		}
 		assert.Equal(t, want, reportOf(t, join(mixed), "-robots", sampleRules))
 	})
+	t.Run("a short log in any order", func(t *testing.T) {
+		short := slices.Clone(lines[:300])
+		rng.Shuffle(len(short), func(i, j int) { short[i], short[j] = short[j], short[i] })
+		assert.Equal(t, reportOf(t, join(lines[:300])), reportOf(t, join(short)))
+	})
 	t.Run("copies that overlap", func(t *testing.T) {
 		got := reportOf(t, "", "-robots", sampleRules,
 			save(t, "a", join(lines[1000:])), save(t, "b", join(lines[:2000])), save(t, "c", join(lines[:1500])))

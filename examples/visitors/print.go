@@ -90,10 +90,13 @@ func (v *verdict) broke() string {
 	if v.TooSoon.Requests > 0 {
 		broke = append(broke, "the delay")
 	}
-	if broke == nil {
-		return "nothing"
+	switch {
+	case broke != nil:
+		return strings.Join(broke, ", ")
+	case v.Unjudged > 0:
+		return "not judged"
 	}
-	return strings.Join(broke, ", ")
+	return "nothing"
 }
 
 func (r *robot) findings() []string {
@@ -135,7 +138,7 @@ func (r *report) notes() []string {
 	}
 	note(len(r.Robots) > 0, caveat)
 	note(len(r.Robots) > 0 && r.RobotsFile == "", "To see which rules and delays they broke, give the site's robots.txt with -robots.")
-	note(len(r.Robots) > 0 && r.RobotsFile != "", "All is judged by %s as it is now. If it has changed, use -since.", r.RobotsFile)
+	note(len(r.Robots) > 0 && r.RobotsFile != "", "Every line is taken for one site's, and judged by %s as it is now. If that has changed, use -since.", r.RobotsFile)
 	note(r.Unlisted > 0, "There were over %d robots: %s of the quietest are left out.", maxRobots, plural(r.Unlisted, "request"))
 	note(r.Repeated > 0, "%s stood in more than one log, and counted once.", plural(r.Repeated, "line"))
 	note(r.Jumps > 0, "Time jumps back in %s, so gaps are rough and a breach of the delay may be missed. Name rotated logs one by one.", plural(r.Jumps, "place"))

@@ -82,7 +82,7 @@ func (t *tally) add(r *request) {
 		c.judge(r, &c.meter)
 		return
 	}
-	c.noteRobotsTxt(r.status)
+	c.noteRobotsTxt(r)
 	if c.identity == nil {
 		t.list(key, c.visitor, "", r)
 	}

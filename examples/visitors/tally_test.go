@@ -53,8 +53,15 @@ func TestWhatIsNoBreach(t *testing.T) {
 		assert.False(t, robot.Verdict.Breached, name)
 		assert.Contains(t, fmt.Sprint(robot.findings()), "["+c.remark, name)
 	}
-	again := line("/robots.txt", 404) + line("/robots.txt", 200) + line("/private/", 200)
-	assert.True(t, reportOf(t, again, "-robots", sampleRules).Robots[0].Verdict.Breached)
+}
+
+func TestARefusedRobotsTxtExcusesForADayOrUntilItIsRead(t *testing.T) {
+	broke := func(then string) string {
+		return reportOf(t, logLine(0, "::1", "/robots.txt", 403, "a")+then, "-robots", sampleRules).Robots[0].Verdict.broke()
+	}
+	assert.Equal(t, "not judged", broke(logLine(86399, "::1", "/private/", 200, "a")))
+	assert.Equal(t, "1 rule", broke(logLine(86400, "::1", "/private/", 200, "a")))
+	assert.Equal(t, "1 rule", broke(logLine(1, "::1", "/robots.txt", 200, "a")+logLine(2, "::1", "/private/", 200, "a")))
 }
 
 func TestAVisitorKeepsLittle(t *testing.T) {

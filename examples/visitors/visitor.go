@@ -26,7 +26,7 @@ type visitor struct {
 	previous          int64 // the same as last, in a log that is in order
 	gaps              gaps
 	minute, busiest   minute
-	refused           bool // the last answer to it was that there is no robots.txt to be had
+	freeUntil         int64 // it has been told that there is no robots.txt to obey
 	askedFor, didRead bool
 
 	unjudged, disallowed int
@@ -98,20 +98,21 @@ func isRobotsTxt(target string) bool {
 	return target == "/robots.txt" || strings.HasPrefix(target, "/robots.txt?")
 }
 
-// noteRobotsTxt takes the status with which a request for robots.txt was answered.
-func (v *visitor) noteRobotsTxt(status int) {
+// noteRobotsTxt takes a request for robots.txt. A robot that is refused the file
+// may fetch anything, and may rely on that for a day (RFC 9309 §2.3.1.3, §2.4).
+func (v *visitor) noteRobotsTxt(r *request) {
 	v.askedFor = true
-	switch status {
+	switch r.status {
 	case http.StatusOK, http.StatusPartialContent, http.StatusNotModified:
-		v.didRead, v.refused = true, false
+		v.didRead, v.freeUntil = true, 0
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusGone:
-		v.refused = true
+		v.freeUntil = r.time + 24*60*60
 	}
 }
 
 // judge holds a request against robots.txt. The meter is that of its address.
 func (v *visitor) judge(r *request, m *meter) {
-	if v.refused { // RFC 9309 §2.3.1.3: it has been told that there are no rules
+	if r.time < v.freeUntil {
 		v.unjudged++
 		return
 	}
