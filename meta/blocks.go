@@ -61,6 +61,9 @@ const (
 	// their growing lists leave behind.
 	blockCost = 128
 	partCost  = 32
+
+	// Each byte of text counts twice, since Page.Text makes a copy.
+	textCost = 2
 )
 
 // A textBuilder gathers text into blocks.
@@ -134,7 +137,7 @@ func (b *textBuilder) endBlock() {
 	text, parts := bytes.TrimRight(b.text, " \t\n\f"), b.noSnippet
 	b.text, b.noSnippet = b.text[:0], nil
 	// A block of no-break spaces is there for its height.
-	if len(bytes.TrimSpace(text)) == 0 || !b.budget.spend(blockCost+len(text)+partCost*len(parts)) {
+	if len(bytes.TrimSpace(text)) == 0 || !b.budget.spend(blockCost+textCost*len(text)+partCost*len(parts)) {
 		return
 	}
 	for len(parts) > 0 && parts[len(parts)-1][0] >= len(text) {

@@ -32,7 +32,11 @@
 // do not take such a page's silence for permission.
 //
 // Memory is bounded too. A page's links and other lists may take MaxSize bytes,
-// which is about 300,000 links, and its text as much again. Past that, the rest
-// is read for its directives, and the error is [ErrTooLarge]. A URL of more than
-// 32 KiB is dropped, a title is cut at 32 KiB, and a link's text at 1 KiB.
+// which is about 300,000 links. Its text may take as much again, which is 16 MiB
+// of words or 250,000 blocks. Past that, the rest is read for its directives, and
+// the error is [ErrTooLarge].
+//
+// A URL of more than 32 KiB is dropped, a title is cut at 32 KiB, and a link's
+// text at 1 KiB. A tag of more than 512 KiB, such as one with an image in it,
+// loses its long values.
 package meta

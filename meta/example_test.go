@@ -2,7 +2,6 @@ package meta_test
 
 import (
 	"fmt"
-	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
@@ -43,7 +42,7 @@ func Example() {
 func ExampleParseResponse() {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("X-Robots-Tag", "noindex")
-		io.WriteString(w, `<html><meta name="robots" content="noai"><meta property="og:title" content="Tea">`)
+		fmt.Fprint(w, `<html><meta name="robots" content="noai"><meta property="og:title" content="Tea">`)
 	}))
 	defer server.Close()
 

@@ -28,6 +28,7 @@ func FromHeader(h http.Header, agent string) Directives {
 	return d
 }
 
+// productToken is agent.Token where a parameter hides that package's name.
 func productToken(userAgent string) string { return agent.Token(userAgent) }
 
 // IsHTML reports whether a Content-Type is one that [ParseResponse] reads: HTML,
@@ -39,6 +40,7 @@ func IsHTML(contentType string) bool {
 
 const xhtml = "application/xhtml+xml"
 
+// mediaType returns a header's first word in lower case, without its parameters.
 func mediaType(contentType string) string {
 	t, _ := cutWord(strings.TrimSpace(contentType), isSeparator)
 	return strings.ToLower(t)

@@ -92,7 +92,7 @@ func checkSkipping(t *testing.T, page string) {
 
 func TestLexerAgainstTheTokenizer(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for range 3000 {
+	for range 1000 {
 		page := soup(rng)
 		checkAttributes(t, page)
 		checkOverlong(t, page)

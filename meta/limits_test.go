@@ -32,7 +32,6 @@ func endless(unit string) io.Reader { return &repeater{text: strings.Repeat(unit
 // a robots tag and a link.
 type hostile struct {
 	name, start, unit, end string
-	tooLarge               bool // at full size, its results do not fit
 }
 
 func (h hostile) reader(size int) io.Reader {
@@ -50,31 +49,31 @@ func numbered(format string, n int) string {
 }
 
 var hostiles = []hostile{
-	{"links", "", "<a href=x>", "", true},
-	{"links to parse", "", `<a href=\./%>`, "", true},
-	{"links with long texts", "", "<a href=x>" + strings.Repeat("\x80", 400), "", true},
-	{"links under a long base", "<base href=/" + strings.Repeat("d/", 16_000) + ">", "<a href=x>", "", true},
-	{"bad links under a long base", "<base href=/" + strings.Repeat("d/", 16_000) + ">", "<a href=/./" + strings.Repeat("x", 40) + "><a href=//[>", "", true},
-	{"links to long names", "", "<a href=//" + numbered("&#2%04d;", 165) + ">", "", false},
-	{"one base", "<base href='/", "d/", "'>", false},
-	{"one word", "", "x", "", false},
-	{"one word that grows when decoded", "", "\x80", "", true},
-	{"one title", "<title>", "x ", "</title>", false},
-	{"one comment", "<!--", "-", "->", false},
-	{"one script", "<script><!--<script>", "<x", "</script></script>", false},
-	{"one tag name", "<", "x", ">", false},
-	{"one value", "<a href='", "x", "'>", false},
-	{"one tag", "<p", numbered(" a%x", 200_000), ">", false},
-	{"tags after a crowded one", "<p" + numbered(" a%x", 70_000) + ">", "<br a>", "", false},
-	{"nesting", "", "<b>", "", false},
-	{"nesting and stray end tags", strings.Repeat("<span><div>", 2000), "</span><li></p>", "", false},
-	{"nesting in svg", "", "<svg><desc>", "", false},
-	{"paragraphs", "", "<p>x", "", true},
-	{"parts without snippets", "", "x<i data-nosnippet>x</i>", "", false},
-	{"meta tags", "", "<meta name=a content=b>", "", true},
-	{"keywords", "", "<meta name=keywords content=" + strings.Repeat("a,", 10_000) + ">", "", true},
-	{"dates", "", "<meta name=robots content='" + strings.Repeat("unavailable_after:1 xyz 27,", 1000) + "'>", "", true},
-	{"images", "", "<img id=i srcset='a, b, c, d'>", "", true},
+	{"links", "", "<a href=x>", ""},
+	{"links to parse", "", `<a href=\./%>`, ""},
+	{"links with long texts", "", "<a href=x>" + strings.Repeat("\x80", 400), ""},
+	{"links under a long base", "<base href=/" + strings.Repeat("d/", 16_000) + ">", "<a href=x>", ""},
+	{"bad links under a long base", "<base href=/" + strings.Repeat("d/", 16_000) + ">", "<a href=/./" + strings.Repeat("x", 40) + "><a href=//[>", ""},
+	{"links to long names", "", "<a href=//" + numbered("&#2%04d;", 165) + ">", ""},
+	{"one base", "<base href='/", "d/", "'>"},
+	{"one word", "", "x", ""},
+	{"one word that grows when decoded", "", "\x80", ""},
+	{"one title", "<title>", "x ", "</title>"},
+	{"one comment", "<!--", "-", "->"},
+	{"one script", "<script><!--<script>", "<x", "</script></script>"},
+	{"one tag name", "<", "x", ">"},
+	{"one value", "<a href='", "x", "'>"},
+	{"one tag", "<p", numbered(" a%x", 100_000), ">"},
+	{"tags after a crowded one", "<p" + numbered(" a%x", 70_000) + ">", "<br a>", ""},
+	{"nesting", "", "<b>", ""},
+	{"nesting and stray end tags", strings.Repeat("<span><div>", 2000), "</span><li></p>", ""},
+	{"nesting in svg", "", "<svg><desc>", ""},
+	{"paragraphs", "", "<p>x", ""},
+	{"parts without snippets", "", "x<i data-nosnippet>x</i>", ""},
+	{"meta tags", "", "<meta name=a content=b>", ""},
+	{"keywords", "", "<meta name=keywords content=" + strings.Repeat("a,", 10_000) + ">", ""},
+	{"dates", "", "<meta name=robots content='" + strings.Repeat("unavailable_after:1 xyz 27,", 1000) + "'>", ""},
+	{"images", "", "<img id=i srcset='a, b, c, d'>", ""},
 }
 
 // A gauge notes the most memory that is live while it is read from.
@@ -113,20 +112,21 @@ func parseHostile(tb testing.TB, h hostile, size int) (page *meta.Page, held int
 func TestHostilePagesAreReadToTheirEnd(t *testing.T) {
 	for _, h := range hostiles {
 		t.Run(h.name, func(t *testing.T) {
-			page, _, err := parseHostile(t, h, 1400<<10)
-			if !h.tooLarge || err == nil {
-				require.NoError(t, err)
-				assert.Equal(t, "https://b.example/last", page.Links[len(page.Links)-1].URL)
-			} else {
+			page, _, err := parseHostile(t, h, len(h.start)+max(len(h.unit), 600<<10)+100)
+			if h.name == "keywords" || strings.HasSuffix(h.name, "under a long base") { // too much even at this size
 				assert.ErrorIs(t, err, meta.ErrTooLarge)
+				return
 			}
+			require.NoError(t, err)
+			assert.Equal(t, "https://b.example/last", page.Links[len(page.Links)-1].URL)
 		})
 	}
 }
 
 func TestResultsThatDoNotFit(t *testing.T) {
-	for _, h := range []hostile{{unit: "<a href=x>"}, hostiles[3], {unit: "<p>x"}} {
-		page, held, err := parseHostile(t, h, 6<<20)
+	longBase := "<base href=/" + strings.Repeat("d", 1000) + "/>"
+	for _, h := range []hostile{{start: longBase, unit: "<a href=x>"}, {unit: "<p>x"}} {
+		page, held, err := parseHostile(t, h, 1200<<10)
 		assert.ErrorIs(t, err, meta.ErrTooLarge)
 		assert.Less(t, held, meta.MaxSize*5/4)
 		assert.Greater(t, len(page.Links)+len(page.Blocks), 1000)
@@ -134,7 +134,7 @@ func TestResultsThatDoNotFit(t *testing.T) {
 }
 
 func TestOneTokenIsNotHeld(t *testing.T) {
-	_, held, err := parseHostile(t, hostile{start: "<body><img src='data:", unit: "x", end: "'>"}, 9<<20)
+	_, held, err := parseHostile(t, hostile{start: "<body><img src='data:", unit: "x", end: "'>"}, 5<<20)
 	require.NoError(t, err)
 	assert.Less(t, held, 4<<20)
 }

@@ -21,7 +21,8 @@ const MaxSize = 32 << 20
 var ErrTooLarge = errors.New("meta: page too large")
 
 // Options say where a page comes from, and what to collect beyond its
-// directives, title, meta tags and links.
+// directives, title, meta tags and links. With none of Text, Resources and IDs,
+// most of a page's markup need not be looked at, which is much faster.
 type Options struct {
 	// URL is the page's address, after any redirects. Links are resolved against
 	// it; without it, and without a <base>, only absolute links are found.
@@ -150,10 +151,10 @@ func (p *parser) finish() (*Page, error) {
 	p.resolveAll()
 	p.readHeader(p.Header)
 	if p.lists.exceeded() || p.urls.exceeded() {
-		p.fail(fmt.Errorf("%w: its links and tags take more than %d MiB", ErrTooLarge, MaxSize>>20))
+		p.fail(fmt.Errorf("%w: its links and tags would take more than %d MiB of memory", ErrTooLarge, MaxSize>>20))
 	}
 	if p.text.budget.exceeded() {
-		p.fail(fmt.Errorf("%w: its text takes more than %d MiB", ErrTooLarge, MaxSize>>20))
+		p.fail(fmt.Errorf("%w: its text would take more than %d MiB of memory", ErrTooLarge, MaxSize>>20))
 	}
 	return page, p.err
 }

@@ -3,6 +3,7 @@ package meta_test
 import (
 	"compress/gzip"
 	"encoding/json/v2"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -88,14 +89,15 @@ func TestWhereTagsCount(t *testing.T) {
 		"<!-- @ -->":          false,
 		"<script>@</script>":  false,
 		"<script/>@</script>": false,
-		"<script><!--<script></script>@--></script>":  false,
-		"<style>@</style>":                            false,
-		"<textarea>@</textarea>":                      false,
-		"<iframe>@</iframe>":                          false,
-		"<template>@</template>":                      false,
-		"<template><template></template>@</template>": false,
-		"<div><template></div>@</template>":           false,
-		"<a href=x:><svg></a><script>@</script>":      false,
+		"<script><!--<script></script>@--></script>":   false,
+		"<style>@</style>":                             false,
+		"<textarea>@</textarea>":                       false,
+		"<iframe>@</iframe>":                           false,
+		"<template>@</template>":                       false,
+		"<template><template></template>@</template>":  false,
+		"<div><template></div>@</template>":            false,
+		"<button><svg></button><textarea>@</textarea>": false,
+		"<a href=x:><svg></a><script>@</script>":       false,
 	} {
 		// Padding takes the tags past what the tokenizer has read ahead.
 		for _, padding := range []int{0, 40_000} {
@@ -237,22 +239,22 @@ func TestParseResponse(t *testing.T) {
 	mux.Handle("/old", http.RedirectHandler("/new/page", http.StatusFound))
 	mux.HandleFunc("/new/page", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("X-Robots-Tag", "mybot: noarchive")
-		io.WriteString(w, `<html><meta name=mybot content=noindex><a href=next>`)
+		fmt.Fprint(w, `<html><meta name=mybot content=noindex><a href=next>`)
 	})
 	mux.HandleFunc("/paper.pdf", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("X-Robots-Tag", "noindex")
 		w.Header().Set("Link", "</paper>; rel=canonical")
-		io.WriteString(w, "%PDF-1.7 <a href=x>")
+		fmt.Fprint(w, "%PDF-1.7 <a href=x>")
 	})
 	mux.HandleFunc("/cut", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Length", "500")
-		io.WriteString(w, "<html><title>Half</title>")
+		fmt.Fprint(w, "<html><title>Half</title>")
 	})
 	mux.HandleFunc("/gzip", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/html")
 		w.Header().Set("Content-Encoding", "gzip")
 		z := gzip.NewWriter(w)
-		io.WriteString(z, noindex)
+		fmt.Fprint(z, noindex)
 		z.Close()
 	})
 	server := httptest.NewServer(mux)

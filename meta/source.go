@@ -43,7 +43,7 @@ func (b *body) Read(p []byte) (int, error) {
 	n, err := b.r.Read(p[:min(len(p), MaxSize+1-b.size)])
 	if b.size += n; b.size > MaxSize {
 		n, err = n-1, fmt.Errorf("%w: it has more than %d MiB", ErrTooLarge, MaxSize>>20)
-	} else if err != nil && err != io.EOF {
+	} else if err != nil && err != io.EOF { //nolint:errorlint // an error that wraps EOF is no clean end
 		err = fmt.Errorf("meta: the page is cut short after %d bytes: %w", b.size, err)
 	}
 	b.err = err

@@ -1,21 +1,5 @@
 package meta
 
-// A context is what an element hands down to its content.
-type context struct {
-	inert     bool // in a template: nothing in it counts
-	hidden    bool // not the page's text
-	noSnippet bool
-	foreign   bool // SVG or MathML
-	kind      role // rolePre, roleHeading, roleParagraph or roleNone
-	level     uint8
-	region    role // roleMain, roleNav, roleHeader, roleFooter, roleAside or roleNone
-}
-
-// withholds reports whether c keeps back something that outer does not.
-func (c context) withholds(outer context) bool {
-	return c.inert && !outer.inert || c.hidden && !outer.hidden || c.noSnippet && !outer.noSnippet
-}
-
 // An openElement holds depths in the stack, where 0 is none, so that no tag
 // takes a search.
 type openElement struct {
@@ -120,6 +104,15 @@ func (s *stack) closeWithin(el *element, limit int32) bool {
 	return true
 }
 
+// withholdAll marks the document itself as data-nosnippet.
+func (s *stack) withholdAll() {
+	if !s.elements[0].noSnippet {
+		for i := range s.elements {
+			s.elements[i].noSnippet = true
+		}
+	}
+}
+
 // leaveForeign closes an <svg> or <math> that was left open.
 func (s *stack) leaveForeign() {
 	for s.top().foreign {
@@ -184,7 +177,7 @@ func (s *stack) close(el *element) {
 		limit = top.scope
 	}
 	// Without Options.Text, the elements around an <svg> are not on the stack.
-	if !s.closeWithin(el, limit) && (el.is(block|breakout) || el.role == roleA) {
+	if !s.closeWithin(el, limit) && (el.is(block|breakout) || el.role == roleA || el == elementButton) {
 		s.leaveForeign()
 	}
 }

@@ -123,7 +123,7 @@ func (d *Directives) readValue(name, s string) (rest string) {
 		return rest
 	}
 	value, rest := cutValue(s)
-	ok := false
+	var ok bool
 	switch name {
 	case "max-snippet":
 		ok = readLimit(value, &d.MaxSnippet, &d.NoSnippet)

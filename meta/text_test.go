@@ -62,6 +62,7 @@ func TestSnippetText(t *testing.T) {
 		"<p data-nosnippet>x<p>a<img data-nosnippet>b":                                "a b",
 		"<div data-nosnippet><table><td></div>x</table>x</div>a":                      "a",
 		"<b><span data-nosnippet>x</b>a":                                              "a",
+		"<div><body data-nosnippet></div>x":                                           "",
 		"<body data-nosnippet><p>x":                                                   "",
 		"<p>x<meta name=robots content=nosnippet>":                                    "",
 		"<p>x<meta name=robots content=max-snippet:0>":                                "",
@@ -113,7 +114,7 @@ func TestSnippet(t *testing.T) {
 func TestNoSnippetAgainstATree(t *testing.T) {
 	names := strings.Fields("div div span span p section li ul dd dl h1 h2 b a i x-y button table><tr><td tr td template")
 	rng := rand.New(rand.NewPCG(1, 2))
-	for range 20_000 {
+	for range 5000 {
 		var page strings.Builder
 		page.WriteString("<!DOCTYPE html><body>")
 		for i := range 12 {

@@ -1,7 +1,6 @@
 package meta
 
 import (
-	"bytes"
 	"io"
 
 	"golang.org/x/net/html"
@@ -33,7 +32,7 @@ func (p *parser) read() bool {
 		case html.EndTagToken:
 			p.endTag()
 		case html.ErrorToken:
-			if err := p.in.z.Err(); err != io.EOF {
+			if err := p.in.z.Err(); err != io.EOF { //nolint:errorlint // as in body.Read
 				p.err = err
 			}
 			return true
@@ -65,7 +64,7 @@ func (p *parser) readText() {
 	}
 	text := p.in.text()
 	p.links.addText(text)
-	if p.Text && !c.hidden {
+	if p.Text && !c.hidden && !p.text.budget.exceeded() {
 		p.text.add(text, c)
 	}
 }
@@ -98,8 +97,8 @@ func (p *parser) startTag(el *element, selfClosing bool) {
 			p.in.skipRawText(el)
 		}
 	case el.role == roleHTML || el.role == roleHead || el.role == roleBody:
-		if p.Text && p.in.has(attrNoSnippet) && el.role != roleHead {
-			p.open.top().noSnippet = true
+		if p.Text && el.role != roleHead && p.in.has(attrNoSnippet) {
+			p.open.withholdAll()
 		}
 	// Only text needs to know of every element.
 	case p.Text || !p.open.empty() || el.role == roleTemplate || el.role == roleForeign:
@@ -194,64 +193,4 @@ func (p *parser) separate(el *element) {
 	default:
 		p.text.add([]byte(" "), &p.open.top().context)
 	}
-}
-
-// contextIn returns the context of the content of the current start tag.
-func (p *parser) contextIn(el *element, c context) context {
-	if c.foreign {
-		c.inert = c.inert || el.role == roleScript || el.role == roleStyle
-		c.hidden = c.hidden || el.is(unseenInSVG)
-		c.foreign = !el.is(holdsHTML)
-	} else {
-		c.inert = c.inert || el.role == roleTemplate
-		c.foreign = el.role == roleForeign
-	}
-	if !p.Text {
-		return c
-	}
-	c.noSnippet = c.noSnippet || p.in.has(attrNoSnippet)
-	c.hidden = c.hidden || el.is(unseen) || p.isHidden()
-
-	landmark := el.role
-	if p.in.has(attrRole) {
-		if r, ok := landmarks[tagName(string(p.in.value(attrRole)))]; ok {
-			landmark = r
-		}
-	}
-	switch landmark {
-	case roleMain, roleNav, roleHeader, roleFooter, roleAside:
-		c.region = landmark
-	case roleArticle:
-		if c.region == roleNone {
-			c.region = roleMain
-		}
-	}
-	switch {
-	case el.role == roleHeading:
-		c.kind, c.level = el.role, el.name[1]-'0'
-	case el.role == rolePre || el.role == roleParagraph && c.kind == roleNone:
-		c.kind, c.level = el.role, 0
-	}
-	return c
-}
-
-// landmarks are the ARIA roles that stand for elements.
-var landmarks = map[string]role{
-	"main": roleMain, "article": roleArticle, "navigation": roleNav, "banner": roleHeader,
-	"contentinfo": roleFooter, "complementary": roleAside,
-}
-
-// isHidden reports whether the current start tag hides itself.
-func (p *parser) isHidden() bool {
-	if p.in.has(attrHidden) {
-		return !equalFold(p.in.value(attrHidden), "until-found") // folded away, and there to be found
-	}
-	hidden := false
-	for declaration := range bytes.SplitSeq(p.in.value(attrStyle), []byte(";")) {
-		if property, value, _ := bytes.Cut(declaration, []byte(":")); equalFold(trimSpace(property), "display") {
-			value, _, _ = bytes.Cut(value, []byte("!"))
-			hidden = equalFold(trimSpace(value), "none")
-		}
-	}
-	return hidden
 }

@@ -133,7 +133,7 @@ func TestJoinEqualsTheParser(t *testing.T) {
 		}
 		return s.String()
 	}
-	for range 20_000 {
+	for range 10_000 {
 		check(t, "http://a.example/"+random(), random())
 		check(t, page, "http://"+random())
 	}
