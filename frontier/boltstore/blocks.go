@@ -24,7 +24,7 @@ const (
 // A block is stored under its fence, a key that is above all its entries. It
 // holds whatever lies between the fence before and its own.
 type blocks struct {
-	bucket *bolt.Bucket
+	bucket *bolt.Bucket // its sequence is the number of blocks
 	cursor *bolt.Cursor
 
 	// Scratch space.
@@ -112,11 +112,31 @@ func (s *blocks) merge(b block, changes []entry) int {
 	s.merged = merged
 	defer clear(merged)
 
-	if len(merged) == 0 {
-		must(s.bucket.Delete(b.fence.append(s.name[:0])))
-		return 1
+	if len(merged) > 0 {
+		return s.write(merged, b)
 	}
-	return s.write(merged, b)
+	s.remove(b)
+	return 1
+}
+
+func (s *blocks) remove(b block) {
+	if b.runs.data != nil {
+		must(s.bucket.Delete(b.fence.append(s.name[:0])))
+		must(s.bucket.SetSequence(s.bucket.Sequence() - 1))
+	}
+}
+
+// check reads every block, and the keys that lead to it.
+func (s *blocks) check() {
+	var n uint64
+	c := s.bucket.Cursor()
+	for name, _ := c.First(); name != nil; name, _ = c.Next() {
+		unseal(name, s.bucket.Get(name))
+		n++
+	}
+	if n != s.bucket.Sequence() {
+		panic("a block is missing")
+	}
 }
 
 // write puts entries in the place of a block.
@@ -139,10 +159,12 @@ func (s *blocks) write(entries []entry, old block) (written int) {
 		s.name = fence.append(s.name[:0])
 		must(s.bucket.Put(s.name, seal(s.name, s.data)))
 		if written++; len(entries) == 0 {
-			return written
+			break
 		}
 		n = s.pack(entries, share)
 	}
+	must(s.bucket.SetSequence(s.bucket.Sequence() + uint64(int64(written)-bit(old.runs.data != nil))))
+	return written
 }
 
 // pack encodes the entries of one block into s.data, and returns their number.

@@ -44,5 +44,6 @@
 // and the shared list. Its content is the blocks with the journal applied. A
 // commit appends to the journal, which takes a few pages however many hosts it
 // concerns; from time to time the changes are merged into the blocks in key
-// order and leave the journal. Each block and piece ends in a CRC-32C.
+// order and leave the journal. Each block and piece ends in a CRC-32C, and the
+// buckets' sequence numbers count them.
 package boltstore

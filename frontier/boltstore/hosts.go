@@ -49,7 +49,8 @@ func (b *backend) saveHosts() {
 	for _, h := range b.changed {
 		p := &h.Data
 		b.put(p.key, appendHost(b.value, h))
-		if p.listed != h.Queued {
+		// A host that was due when it joined its line is never parked.
+		if p.listed != h.Queued && (h.Line != localstore.ReadyLine || h.Due <= h.Free) {
 			b.list(h)
 		}
 		if h.Leased > 0 && !p.leased {

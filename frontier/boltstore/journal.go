@@ -2,7 +2,6 @@ package boltstore
 
 import (
 	"encoding/binary"
-	"iter"
 	"slices"
 
 	bolt "go.etcd.io/bbolt"
@@ -15,10 +14,13 @@ const pieceSize = (pageSize-boltOverhead)/4 - boltOverhead - 8 - sealSize - 1
 // A journal is a stream of entries, cut into pieces that are stored under
 // consecutive numbers. Each commit starts a new piece.
 type journal struct {
-	bucket  *bolt.Bucket
-	size    int64  // of the pieces in the file
-	pending []byte // this transaction's entries
+	bucket  *bolt.Bucket // its sequence is the number of the last piece
+	format  *bolt.Bucket // its sequence is that of the last piece deleted
+	size    int64        // of the pieces in the file
+	pending []byte       // this transaction's entries
 }
+
+func pieceName(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
 
 func (j *journal) add(e entry) { j.pending = e.append(j.pending, key{}) }
 
@@ -27,7 +29,7 @@ func (j *journal) write() uint64 {
 	n := j.bucket.Sequence()
 	for piece := range slices.Chunk(j.pending, pieceSize) {
 		n++
-		name := binary.BigEndian.AppendUint64(nil, n)
+		name := pieceName(n)
 		must(j.bucket.Put(name, seal(name, piece)))
 	}
 	must(j.bucket.SetSequence(n))
@@ -38,36 +40,35 @@ func (j *journal) write() uint64 {
 	return n
 }
 
-// trim deletes the pieces up to the one numbered last.
-func (j *journal) trim(last uint64) {
-	name, _ := j.bucket.Cursor().First()
-	if name == nil {
-		return
+// piece returns a piece that must be there.
+func (j *journal) piece(n uint64) []byte {
+	name := pieceName(n)
+	sealed := j.bucket.Get(name)
+	if sealed == nil {
+		panic("a piece of the journal is missing")
 	}
-	// bbolt's cursor can skip a key after a deletion, so this goes by number.
-	for n := binary.BigEndian.Uint64(name); n <= last; n++ {
-		name = binary.BigEndian.AppendUint64(nil, n)
-		j.size -= int64(len(j.bucket.Get(name)) - sealSize)
-		must(j.bucket.Delete(name))
-	}
+	return unseal(name, sealed)
 }
 
-// read yields the entries in the file, whose values outlive the transaction.
-func (j *journal) read() iter.Seq[entry] {
-	return func(yield func(entry) bool) {
-		var pieces [][]byte
-		c, want := j.bucket.Cursor(), j.bucket.Sequence()
-		for name, sealed := c.Last(); name != nil; name, sealed = c.Prev() {
-			pieces = append(pieces, unseal(name, sealed))
-			if binary.BigEndian.Uint64(name) != want {
-				panic("a piece of the journal is missing")
-			}
-			want--
-		}
-		slices.Reverse(pieces)
-		d := decoder{data: slices.Concat(pieces...)}
-		j.size = int64(len(d.data))
-		for d.more() && yield(d.entry(key{})) {
-		}
+// trim deletes the pieces up to the one numbered last.
+func (j *journal) trim(last uint64) {
+	for n := j.format.Sequence() + 1; n <= last; n++ {
+		j.size -= int64(len(j.piece(n)))
+		must(j.bucket.Delete(pieceName(n)))
 	}
+	must(j.format.SetSequence(last))
+}
+
+// read returns the entries in the file, as a copy that outlives the transaction.
+func (j *journal) read() decoder {
+	var pieces [][]byte
+	for n := j.format.Sequence(); n != j.bucket.Sequence(); n++ {
+		pieces = append(pieces, j.piece(n+1))
+	}
+	if len(pieces) != j.bucket.Stats().KeyN {
+		panic("the journal has stray pieces")
+	}
+	stream := slices.Concat(pieces...)
+	j.size = int64(len(stream))
+	return decoder{data: stream}
 }

@@ -29,8 +29,8 @@ var (
 
 	// ErrDamaged means that the file is cut short or has wrong bytes in it.
 	// Open reads the whole of a file of up to 32 MiB. Of a larger one it reads
-	// little more than the journal, and damage elsewhere is reported by the
-	// first call that meets it.
+	// little more than the journal. Damage that it has not seen is reported by
+	// the first call that meets it.
 	ErrDamaged = errors.New("the file is damaged")
 )
 
@@ -45,10 +45,7 @@ const (
 	lockTimeout = 250 * time.Millisecond
 )
 
-var (
-	formatBucket = []byte("nazik-frontier")
-	versionKey   = []byte("version")
-)
+var versionKey = []byte("version")
 
 // Open opens the store in the file at path. If there is no file, or it is
 // empty, Open starts a new store there; the folder must exist. A file that it
@@ -97,6 +94,7 @@ func (s *Store) open() error {
 		if s.size > maxChecked {
 			return nil
 		}
+		s.backend.table.blocks.check()
 		return checkPages(tx)
 	})
 }
@@ -178,13 +176,9 @@ func checkFormat(db *bolt.DB) (blank bool, err error) {
 	return blank, err
 }
 
-// checkPages reads the whole file. bbolt's own check comes last, because it runs
-// in a goroutine that guard cannot reach, and trusts the lengths of pages.
+// checkPages runs bbolt's own check. That trusts the lengths of pages, and runs
+// where guard cannot reach, so every page must have been read before.
 func checkPages(tx *bolt.Tx) error {
-	c := tx.Bucket(blocksBucket).Cursor()
-	for name, sealed := c.First(); name != nil; name, sealed = c.Next() {
-		unseal(name, sealed)
-	}
 	for id, pages := 2, int(tx.Size()/pageSize); id < pages; id++ {
 		page, err := tx.Page(id)
 		if err != nil {
@@ -198,13 +192,19 @@ func checkPages(tx *bolt.Tx) error {
 		}
 	}
 	var first error
-	for err := range tx.Check() {
+	for err := range tx.Check(bolt.WithKVStringer(unread{})) {
 		if first == nil {
 			first = fmt.Errorf("%w: %w", ErrDamaged, err)
 		}
 	}
 	return first
 }
+
+// unread keeps bbolt's check from printing keys, whose lengths may be damaged.
+type unread struct{}
+
+func (unread) KeyToString([]byte) string   { return "?" }
+func (unread) ValueToString([]byte) string { return "?" }
 
 func initialize(tx *bolt.Tx) error {
 	for _, name := range [][]byte{formatBucket, blocksBucket, journalBucket} {

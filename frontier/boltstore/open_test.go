@@ -3,7 +3,9 @@ package boltstore
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"flag"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -19,7 +21,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-func readFile(t *testing.T, path string) []byte {
+func readFile(t testing.TB, path string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(path)
 	require.NoError(t, err)
@@ -42,7 +44,7 @@ func writeFile(t *testing.T, data []byte) string {
 const soundURLs = 1500
 
 // soundFile returns a store with URLs in both the blocks and the journal.
-func soundFile(t *testing.T) []byte {
+func soundFile(t testing.TB) []byte {
 	path := tempPath(t)
 	s := mustOpen(t, path)
 	f := frontierOn(t, s)
@@ -53,7 +55,7 @@ func soundFile(t *testing.T) []byte {
 	return readFile(t, path)
 }
 
-func mergeAll(t *testing.T, s *Store) {
+func mergeAll(t testing.TB, s *Store) {
 	require.NoError(t, s.do(func() {
 		table := &s.backend.table
 		table.sweeping, table.swept, table.obsolete = true, firstKey, table.journal.bucket.Sequence()
@@ -129,29 +131,57 @@ func TestOpenRefusesAFileAndLeavesItUntouched(t *testing.T) {
 	}
 }
 
-func TestDamageToAnyPageIsRefusedOrHarmless(t *testing.T) {
-	sound, refused := soundFile(t), 0
-	for page := range len(sound) / pageSize {
-		for _, damage := range []struct {
-			from int
-			with byte
-		}{{0, 0}, {boltOverhead, 0x5a}} {
-			data := bytes.Clone(sound)
-			copy(data[page*pageSize+damage.from:], bytes.Repeat([]byte{damage.with}, pageSize-damage.from))
-			path := writeFile(t, data)
-			s, err := Open(path)
-			if err != nil {
-				require.ErrorIs(t, err, ErrDamaged, "page %d", page)
-				require.True(t, bytes.Equal(data, readFile(t, path)), "page %d: the file has changed", page)
-				refused++
-				continue
-			}
-			f := frontierOn(t, s)
-			require.Equal(t, frontier.Added{Seen: soundURLs, New: 1}, add(t, f, pages(0, soundURLs+1, 7)), "page %d", page)
-			require.NoError(t, f.Close())
+// refuses opens a damaged soundFile. It must be refused and left untouched, or
+// else have lost nothing.
+func refuses(t *testing.T, data []byte) bool {
+	path := writeFile(t, data)
+	defer os.Remove(path)
+	s, err := Open(path)
+	if err == nil {
+		s.db.NoSync = true
+		f := frontierOn(t, s)
+		var added frontier.Added
+		// Some damage to the list of free pages shows only when one is needed.
+		added, err = f.Add(t.Context(), pages(0, soundURLs+1, 7)...)
+		require.NoError(t, f.Close())
+		if err == nil {
+			require.Equal(t, frontier.Added{Seen: soundURLs, New: 1}, added)
+			return false
 		}
 	}
-	assert.Greater(t, refused, 50)
+	require.True(t, errors.Is(err, ErrDamaged) || errors.Is(err, ErrFormat) || errors.Is(err, ErrVersion), err)
+	require.True(t, bytes.Equal(data, readFile(t, path)), "the file has changed")
+	return true
+}
+
+func TestDamageToAnyPageIsRefusedOrHarmless(t *testing.T) {
+	sound, refused := soundFile(t), int64(0)
+	for at := 0; at < len(sound); at += pageSize {
+		const countOffset = 10 // in bbolt's page header
+		for name, damage := range map[string]func(page []byte){
+			"zeros":        func(page []byte) { clear(page) },
+			"garbage":      func(page []byte) { copy(page[boltOverhead:], bytes.Repeat([]byte{0x5a}, pageSize)) },
+			"one key less": func(page []byte) { page[countOffset] = max(page[countOffset], 1) - 1 },
+		} {
+			t.Run(fmt.Sprint(name, " in page ", at/pageSize), func(t *testing.T) {
+				data := bytes.Clone(sound)
+				damage(data[at : at+pageSize])
+				refused += bit(refuses(t, data))
+			})
+		}
+	}
+	assert.Greater(t, refused, int64(50))
+}
+
+func FuzzOpen(f *testing.F) {
+	sound := soundFile(f)
+	f.Add(uint8(2), uint16(12), uint8(0x80))
+	f.Add(uint8(20), uint16(100), uint8(1))
+	f.Fuzz(func(t *testing.T, page uint8, offset uint16, flip uint8) {
+		data := bytes.Clone(sound)
+		data[(int(page)*pageSize+int(offset)%pageSize)%len(data)] ^= flip
+		refuses(t, data)
+	})
 }
 
 func TestDamageThatAppearsLaterIsAnErrorAndNoCrash(t *testing.T) {

@@ -19,9 +19,9 @@ import (
 	berrors "go.etcd.io/bbolt/errors"
 )
 
-func tempPath(t *testing.T) string { return filepath.Join(t.TempDir(), "frontier.db") }
+func tempPath(t testing.TB) string { return filepath.Join(t.TempDir(), "frontier.db") }
 
-func mustOpen(t *testing.T, path string) *Store {
+func mustOpen(t testing.TB, path string) *Store {
 	t.Helper()
 	s, err := Open(path)
 	require.NoError(t, err)
@@ -29,7 +29,7 @@ func mustOpen(t *testing.T, path string) *Store {
 	return s
 }
 
-func frontierOn(t *testing.T, s *Store) *frontier.Frontier {
+func frontierOn(t testing.TB, s *Store) *frontier.Frontier {
 	t.Helper()
 	f, err := frontier.New(frontier.Config{Store: s})
 	require.NoError(t, err)
@@ -46,7 +46,7 @@ func pages(from, n, hosts int) []frontier.Item {
 	return items
 }
 
-func add(t *testing.T, f *frontier.Frontier, items []frontier.Item) frontier.Added {
+func add(t testing.TB, f *frontier.Frontier, items []frontier.Item) frontier.Added {
 	t.Helper()
 	added, err := f.Add(t.Context(), items...)
 	require.NoError(t, err)

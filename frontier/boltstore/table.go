@@ -29,12 +29,13 @@ type table struct {
 }
 
 var (
+	formatBucket  = []byte("nazik-frontier")
 	blocksBucket  = []byte("blocks")
 	journalBucket = []byte("journal")
 )
 
 func (t *table) use(tx *bolt.Tx) {
-	t.blocks.bucket, t.journal.bucket = tx.Bucket(blocksBucket), tx.Bucket(journalBucket)
+	t.blocks.bucket, t.journal.bucket, t.journal.format = tx.Bucket(blocksBucket), tx.Bucket(journalBucket), tx.Bucket(formatBucket)
 	if t.blocks.bucket == nil || t.journal.bucket == nil {
 		panic("a bucket is missing")
 	}
@@ -46,8 +47,8 @@ func (t *table) use(tx *bolt.Tx) {
 // load fills the buffer from the journal. Changes that had reached their blocks
 // are harmless there: whatever overwrote them is in the journal too.
 func (t *table) load() {
-	for e := range t.journal.read() {
-		t.buffer.set(e)
+	for d := t.journal.read(); d.more(); {
+		t.buffer.set(d.entry(key{}))
 	}
 }
 
@@ -161,7 +162,7 @@ func (t *table) merge(from, to key, limit int) key {
 // sweepAt returns the size of journal at which a sweep starts, in a file of the
 // given size. A longer journal makes each page that a sweep rewrites take more
 // changes, and costs file, memory and time to open.
-func sweepAt(fileSize int64) int64 { return min(max(fileSize/6, 512<<10), 12<<20) }
+func sweepAt(fileSize int64) int64 { return min(max(fileSize/6, 512<<10), 16<<20) }
 
 // behind reports that the journal grows faster than commits sweep it.
 func (t *table) behind(fileSize int64) bool { return t.journal.size > sweepAt(fileSize)*4/3 }

@@ -82,7 +82,11 @@ func TestTableEqualsAMap(t *testing.T) {
 		require.NoError(t, tx.Commit())
 	}
 	require.Greater(t, sweeps, 5)
-	require.NoError(t, db.View(func(tx *bolt.Tx) error { return <-tx.Check() }))
+	require.NoError(t, db.View(func(tx *bolt.Tx) error {
+		tb.use(tx)
+		tb.blocks.check()
+		return checkPages(tx)
+	}))
 }
 
 func compareKeys(a, b key) int {

@@ -2,6 +2,7 @@ package boltstore
 
 import (
 	"math"
+	"slices"
 
 	"github.com/nazik-go/nazik/frontier/driver"
 	"github.com/nazik-go/nazik/internal/localstore"
@@ -22,8 +23,8 @@ func (b *backend) statusKey(h *host, id uint64) key {
 
 // A statusCache remembers URLs that were added again. Most of a page's links are
 // its site's menus, which would take ever more blocks to look up as the site
-// grows. Each URL has one slot, shared with others.
-type statusCache [1 << 17]cachedStatus
+// grows. A URL belongs to one set, where it pushes out the least recently used.
+type statusCache [1 << 15][4]cachedStatus
 
 type cachedStatus struct {
 	shelf  int64
@@ -31,25 +32,29 @@ type cachedStatus struct {
 	status localstore.Status
 }
 
-// slot returns the URL's slot, and whether the URL is in it.
-func (c *statusCache) slot(h *host, id uint64) (*cachedStatus, bool) {
-	slot := &c[(id+uint64(h.Data.shelf))%uint64(len(c))]
-	return slot, slot.shelf == h.Data.shelf && slot.id == id
+// find returns the URL's set, and its index there or -1.
+func (c *statusCache) find(h *host, id uint64) ([]cachedStatus, int) {
+	set := c[(id+uint64(h.Data.shelf))%uint64(len(c))][:]
+	return set, slices.IndexFunc(set, func(s cachedStatus) bool { return s.id == id && s.shelf == h.Data.shelf })
 }
 
 func (b *backend) Status(h *host, id uint64) localstore.Status {
 	if h.Data.shelf == 0 {
 		return localstore.Unknown
 	}
-	slot, ok := b.statuses.slot(h, id)
-	if !ok {
+	set, i := b.statuses.find(h, id)
+	if i < 0 {
 		value := b.table.get(b.statusKey(h, id))
 		if value == nil {
 			return localstore.Unknown
 		}
-		*slot = cachedStatus{h.Data.shelf, id, localstore.Status(value[0])}
+		i = len(set) - 1
+		set[i] = cachedStatus{h.Data.shelf, id, localstore.Status(value[0])}
 	}
-	return slot.status
+	used := set[i]
+	copy(set[1:], set[:i])
+	set[0] = used
+	return used.status
 }
 
 func (b *backend) Mark(h *host, id uint64, s localstore.Status) { b.setStatus(h, id, s) }
@@ -57,8 +62,8 @@ func (b *backend) Mark(h *host, id uint64, s localstore.Status) { b.setStatus(h,
 // setStatus also takes the way to the URL's record, if it has one.
 func (b *backend) setStatus(h *host, id uint64, s localstore.Status, way ...int64) {
 	b.put(b.statusKey(h, id), appendInts(append(b.value, byte(s)), way...))
-	if slot, ok := b.statuses.slot(h, id); ok {
-		slot.status = s
+	if set, i := b.statuses.find(h, id); i >= 0 {
+		set[i].status = s
 	}
 }
 
