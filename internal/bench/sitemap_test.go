@@ -3,6 +3,7 @@ package bench
 import (
 	"bytes"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -69,7 +70,7 @@ func sitemapDecodeElements(b *testing.B, file []byte) (n int) {
 	d := xml.NewDecoder(bytes.NewReader(file))
 	for {
 		token, err := d.Token()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return n
 		}
 		if start, ok := token.(xml.StartElement); ok && (start.Name.Local == "url" || start.Name.Local == "item") {

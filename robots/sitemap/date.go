@@ -16,7 +16,7 @@ var (
 
 // zoneHours has the names of RFC 822, section 5.1. RFC 5322, section 4.3, reads
 // the other names as UTC.
-var zoneHours = map[string]time.Duration{
+var zoneHours = map[string]int{
 	"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
 }
 
@@ -39,11 +39,12 @@ func parseDate(text []byte) time.Time {
 	}
 	var sinceMidnight time.Duration
 	if colon := strings.IndexByte(s, ':'); colon >= 0 {
-		day, ok := strings.TrimRight(s[:colon], "0123456789"), false
-		if sinceMidnight, ok = parseClock(s[len(day):]); !ok {
+		day := strings.TrimRight(s[:colon], "0123456789")
+		clock, ok := parseClock(s[len(day):])
+		if !ok {
 			return time.Time{}
 		}
-		s = strings.TrimRight(day, "Tt"+space)
+		s, sinceMidnight = strings.TrimRight(day, "Tt"+space), clock
 	}
 	layouts := numericDays
 	if strings.Contains(s, " ") {
@@ -76,7 +77,7 @@ func parseClock(s string) (time.Duration, bool) {
 	}
 	sign := strings.IndexAny(zone, "+-")
 	if sign < 0 {
-		return d - zoneHours[zone]*time.Hour, true
+		return d - time.Duration(zoneHours[zone])*time.Hour, true
 	}
 	t, ok := parseAny([]string{"-0700", "-07:00", "-07"}, zone[sign:])
 	_, offset := t.Zone()

@@ -123,13 +123,20 @@ func (in *input) line() int {
 	return 1 + in.src.lines - bytes.Count(in.peek(in.Buffered()), []byte("\n"))
 }
 
+// isEnd tells the end of a file from an error that wraps io.EOF, such as that of
+// a lost connection.
+func isEnd(err error) bool { return err == io.EOF } //nolint:errorlint // See above.
+
 // fail puts the current line on an error that ends the reading.
 func (in *input) fail(err error) error {
 	switch {
 	case errors.Is(err, ErrTooLarge):
 		return ErrTooLarge
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		err = fmt.Errorf("the file is cut short: %w", io.ErrUnexpectedEOF)
+	case isEnd(err):
+		err = io.ErrUnexpectedEOF
+		fallthrough
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		err = fmt.Errorf("the file is cut short: %w", err)
 	}
 	return fmt.Errorf("sitemap: line %d: %w", in.line(), err)
 }
@@ -188,7 +195,7 @@ func (g *gunzipper) Read(p []byte) (int, error) {
 			g.inMember = true
 		}
 		n, err := g.member.Read(p)
-		if err == io.EOF {
+		if isEnd(err) {
 			g.inMember, err = false, nil
 		}
 		if n > 0 || err != nil {

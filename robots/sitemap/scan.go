@@ -128,12 +128,12 @@ func (s *scanner) readTag() (bool, error) {
 
 // splitTag sets kind, name and attrs, or reports that s.tag has no name.
 func (s *scanner) splitTag(empty bool) bool {
-	tag, isEnd := bytes.CutPrefix(s.tag, []byte("/"))
+	tag, closes := bytes.CutPrefix(s.tag, []byte("/"))
 	if len(tag) == 0 || tag[0] < '?' && tag[0] != '!' {
 		return false
 	}
 	switch {
-	case isEnd:
+	case closes:
 		s.kind = endTag
 	case empty:
 		s.kind, tag = emptyTag, bytes.TrimSuffix(tag, []byte("/"))

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json/v2"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -243,7 +242,7 @@ func TestAFileCutShortGivesItsWholeEntriesAndAnError(t *testing.T) {
 }
 
 func TestAReadErrorComesThrough(t *testing.T) {
-	broken := errors.New("connection reset")
+	broken := fmt.Errorf("connection lost: %w", io.EOF)
 	for _, file := range []string{both, zip(both), a + "\n" + b + "\n", utf16(unicode.BigEndian, both)} {
 		for n := range len(file) + 1 {
 			entries, err := collect(t, io.MultiReader(strings.NewReader(file[:n]), iotest.ErrReader(broken)))
@@ -266,6 +265,7 @@ func TestDamageToOneEntryIsReportedAfterTheRest(t *testing.T) {
 		"<urlset>" + urlA + "\n<url><loc>https://i/<lastmod>2024</lastmod></url>\n" + urlB + "</urlset>": `line 2: an element is not closed: "loc"`,
 		"<urlset>" + urlA + "\n\n<url><loc>" + long + "</loc></url>\n" + urlB + "</urlset>":              "line 3: an address is longer than 32 KiB",
 		"<urlset>" + urlA + "<loc>https://i/</loc>" + urlB + "</urlset>":                                 "line 1: a <loc> stands outside",
+		"<urlset xml:base='" + long[:6000] + "'>" + urlA + urlB + "</urlset>":                            "line 1: an xml:base is longer",
 		a + "\n" + long + "\n" + b: "line 2: an address is longer",
 		"<feed><entry><link href='" + a + "'/></entry><entry><link href='" + long + "'/></entry><entry><link href='" + b + "'/></entry></feed>": "line 1: an address is longer",
 	} {

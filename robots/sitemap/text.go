@@ -3,7 +3,6 @@ package sitemap
 import (
 	"bytes"
 	"fmt"
-	"io"
 )
 
 // readText reads a sitemap that has one address a line.
@@ -15,7 +14,7 @@ func readText(in *input, yield func(Entry) bool) error {
 	for {
 		var err error
 		// Only a true end of file completes a line: half an address is another address.
-		if line, err = readLine(in, line[:0]); err != nil && err != io.EOF {
+		if line, err = readLine(in, line[:0]); err != nil && !isEnd(err) {
 			return in.fail(err)
 		}
 		switch url := firstCell(line); {
@@ -29,7 +28,7 @@ func readText(in *input, yield func(Entry) bool) error {
 				return nil
 			}
 		}
-		if err == io.EOF {
+		if isEnd(err) {
 			break
 		}
 		in.skip(1)

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 
 var (
 	errLeftOpen = errors.New("an element is not closed")
+	errLongBase = errors.New("an xml:base is longer than 1 KiB")
 	errStrayLoc = errors.New("a <loc> stands outside any <url> or <sitemap>")
 )
 
@@ -49,7 +49,7 @@ type draft struct {
 }
 
 func readXML(in *input, yield func(Entry) bool) error {
-	p := &parser{scanner: scanner{input: in}}
+	p := &parser{input: in}
 	err := p.next()
 	for err == nil {
 		if !p.atEntry() {
@@ -72,7 +72,7 @@ func readXML(in *input, yield func(Entry) bool) error {
 		}
 	}
 	switch {
-	case err != io.EOF || p.open:
+	case !isEnd(err) || p.open:
 		return p.fail(err)
 	case p.format == unknown:
 		return fmt.Errorf("%w: it has no urlset, sitemapindex, rss or feed element", ErrFormat)
@@ -108,7 +108,7 @@ func (p *parser) outerTag() error {
 		p.open = p.open && f != p.format
 	case !p.open:
 		p.format, p.open = f, p.kind == startTag
-		p.rootPrefix, p.base = string(prefix), p.attr("xml:base")
+		p.rootPrefix, p.base = string(prefix), p.baseWithin("")
 	}
 	return nil
 }
@@ -139,8 +139,8 @@ func (p *parser) entry() (Entry, error) {
 	p.entryName = append(p.entryName[:0], p.name...)
 	p.entryPrefix = p.entryName[:len(prefix)]
 	d := draft{
-		Entry:    Entry{Sitemap: p.format == index || string(local) == "sitemap", Priority: DefaultPriority},
-		base:     resolve(p.base, p.attr("xml:base")),
+		Sitemap: p.format == index || string(local) == "sitemap", Priority: DefaultPriority,
+		base:     p.baseWithin(p.base),
 		spareURL: p.attr("rdf:about"),
 	}
 	if p.kind == startTag {
@@ -247,7 +247,7 @@ func (p *parser) atomLink(d *draft) {
 	if href == "" {
 		return
 	}
-	href = resolve(resolve(d.base, p.attr("xml:base")), href)
+	href = resolve(p.baseWithin(d.base), href)
 	if kind := p.attr("type"); kind == "" || strings.Contains(strings.ToLower(kind), "html") {
 		d.URL = href
 	} else {
@@ -290,8 +290,19 @@ func (p *parser) address() string {
 	return string(trim(p.text))
 }
 
-// resolve applies an xml:base (RFC 4287, section 2), which the caller cannot
-// see. What has no usable base stays as it is written.
+// baseWithin returns the xml:base in force at the last tag (RFC 4287, section
+// 2), which the caller cannot see.
+func (p *parser) baseWithin(outer string) string {
+	const maxBase = 1 << 10 // it is copied into every entry
+	base := resolve(outer, p.attr("xml:base"))
+	if len(base) > maxBase {
+		p.note(errLongBase)
+		return ""
+	}
+	return base
+}
+
+// resolve leaves ref as it is written if there is no usable base.
 func resolve(base, ref string) string {
 	if base == "" || ref == "" || isAbsolute([]byte(ref)) {
 		return cmp.Or(ref, base)
