@@ -14,7 +14,7 @@ import (
 const maxIdleHold = time.Second
 
 var (
-	errResend = errors.New("fetch: the server closed the connection without an answer")
+	errResend = errors.New("fetch: the server dropped the request without an answer")
 	errSwitch = errors.New("fetch: the server switched protocols, which is not supported")
 )
 
@@ -117,7 +117,7 @@ func (a *attempt) record(v *visit, resp *http.Response, err error, now time.Time
 	case errors.Is(err, ErrPrivateAddress):
 		return false, 0
 	case v.ctx.Err() == nil:
-		again = err != errSwitch && passing(err, written) //nolint:errorlint // it is never wrapped
+		again = passing(err, written)
 		failed = again || a.reached.Load()
 	}
 	if err != nil && !failed && !a.reached.Load() {

@@ -71,7 +71,7 @@ func parseSeconds(text string) time.Duration {
 // try. Once the request has been written, any error is the connection's. Our
 // own timeout does not pass: a server that slow is not helped by more work.
 func passing(err error, written bool) bool {
-	if _, ok := errors.AsType[timeoutError](err); ok {
+	if _, ok := errors.AsType[timeoutError](err); ok || errors.Is(err, errSwitch) {
 		return false
 	}
 	if dns, ok := errors.AsType[*net.DNSError](err); ok {

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -187,6 +188,42 @@ func TestNetHTTPCannotResendOnItsIdleConnections(t *testing.T) {
 		require.Len(w, at, 3)
 		assert.GreaterOrEqual(w, at[1]-at[0], sec)
 		assert.GreaterOrEqual(w, at[2]-at[1], 2*sec)
+	})
+}
+
+// refuseStreams speaks just enough HTTP/2 (RFC 9113) to answer each request with
+// REFUSED_STREAM, as an overloaded server does and net/http's cannot be made to.
+func refuseStreams(conn net.Conn, arrived func()) {
+	const preface, headers, reset, settings, refused = 24, 1, 3, 4, 7
+	send := func(frame ...byte) { go conn.Write(frame) } //nolint:errcheck // the client has left
+	_, _ = io.CopyN(io.Discard, conn, preface)
+	send(0, 0, 0, settings, 0, 0, 0, 0, 0)
+	for head := make([]byte, 9); ; {
+		if _, err := io.ReadFull(conn, head); err != nil {
+			return
+		}
+		_, _ = io.CopyN(io.Discard, conn, int64(head[1])<<8|int64(head[2]))
+		if head[3] == headers {
+			arrived()
+			time.Sleep(ms)
+			send(0, 0, 4, reset, 0, 0, 0, 0, head[8], 0, 0, 0, refused)
+		}
+	}
+}
+
+func TestNetHTTPCannotResendOverHTTP2(t *testing.T) {
+	inWorld(t, func(w *world) {
+		var arrivals atomic.Int64
+		base := &http.Transport{Protocols: new(http.Protocols), DialContext: func(context.Context, string, string) (net.Conn, error) {
+			ours, theirs := net.Pipe()
+			go refuseStreams(theirs, func() { arrivals.Add(1) })
+			return ours, nil
+		}}
+		base.Protocols.SetUnencryptedHTTP2(true)
+		r := w.robot(Config{Base: base, AllowPrivate: true, DisableRetries: true})
+		assert.ErrorIs(w, r.try(WithoutRobots(w.Context()), "http://a.test/"), errResend)
+		time.Sleep(time.Minute)
+		assert.EqualValues(w, 1, arrivals.Load())
 	})
 }
 

@@ -32,7 +32,7 @@ func newBase(c Config, g *guard) (*http.Transport, error) {
 	}
 	dial, oldDial, oldDialTLS := base.DialContext, base.Dial, base.DialTLS //nolint:staticcheck // net/http still uses the old fields
 	if !c.AllowPrivate && (base.DialTLSContext != nil || oldDialTLS != nil) {
-		return nil, errors.New("Base has a TLS dialer, which would go round the check for private addresses: use TLSClientConfig, or set AllowPrivate")
+		return nil, errors.New("Config.Base has a TLS dialer, which would go round the check for private addresses: use TLSClientConfig, or set AllowPrivate")
 	}
 	if dial == nil && oldDial != nil {
 		dial = func(_ context.Context, network, address string) (net.Conn, error) { return oldDial(network, address) }

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -86,13 +87,13 @@ func (b *responseBody) Read(p []byte) (int, error) {
 		a.read += int64(n)
 		a.setIdle(time.Now(), n)
 		return n, nil
-	case err == io.EOF && (a.cause() == nil || a.read+int64(n) == a.length):
+	case errors.Is(err, io.EOF) && (a.cause() == nil || a.read+int64(n) == a.length):
 		// Otherwise the server may have ended its body early, on seeing us leave.
 	case a.cause() == nil:
 		failure = err
 	default:
 		err = a.cause()
-		if a.caller.Err() == nil && err != http.ErrBodyReadAfterClose { //nolint:errorlint // Close gives it as it is
+		if a.caller.Err() == nil && !errors.Is(err, http.ErrBodyReadAfterClose) {
 			failure = err
 		}
 	}
@@ -130,7 +131,7 @@ func (b *responseBody) Close() error {
 // end closes the source and frees the slot. It needs a.reading.
 func (a *attempt) end(err, failure error) {
 	a.err = err
-	if err != io.EOF { //nolint:errorlint // a Reader returns it as it is
+	if !errors.Is(err, io.EOF) {
 		a.cancel(http.ErrBodyReadAfterClose)
 		if a.http1 {
 			// This fails as soon as net/http has closed the connection.

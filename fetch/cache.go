@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"errors"
 	"maps"
 	"strings"
 	"time"
@@ -18,6 +19,8 @@ const (
 	// minSweep keeps a small map of waits from being swept at every eviction.
 	minSweep = 1024
 )
+
+var errForgotten = errors.New("it failed a short while ago")
 
 // An origin is what is known of a site. Transport.mu guards it.
 type origin struct {
@@ -42,7 +45,8 @@ type cache struct {
 	round   []*origin // in the order that they are looked at for eviction
 	bytes   int64
 
-	// waits holds all that remains of a forgotten host: when it is free.
+	// waits holds all that remains of what was evicted: when a host is free, by
+	// its key, and when a robots.txt that failed may be asked for, by its URL.
 	waits   map[string]time.Time
 	sweepAt int
 }
@@ -59,6 +63,13 @@ func (t *Transport) pinLocked(s site, key string) *origin {
 	s.name = strings.Clone(s.name) // or it would keep its whole URL
 	h := t.hostLocked(key)
 	o = &origin{site: s, host: h, index: len(h.origins), pins: 1}
+	if len(t.cache.waits) > 0 {
+		url := s.robotsURL().String()
+		if retryAt, ok := t.cache.waits[url]; ok {
+			o.failure, o.tries = &RobotsError{URL: url, Err: errForgotten, RetryAt: retryAt}, 1
+			delete(t.cache.waits, url)
+		}
+	}
 	h.origins = append(h.origins, o)
 	t.cache.round = append(t.cache.round, o)
 	t.cache.origins[s] = o
@@ -107,7 +118,7 @@ func (t *Transport) evictLocked(o *origin) {
 		h.excused = nil
 	}
 	if o.failure != nil {
-		h.pause = later(h.pause, o.failure.RetryAt)
+		c.keepWait(o.failure.URL, o.failure.RetryAt)
 	}
 	if delay := o.delay(); delay > 0 && delay == h.asked {
 		h.pause = later(h.pause, h.rested())
@@ -145,10 +156,14 @@ func (t *Transport) retireLocked(h *host) {
 	if len(h.origins) > 0 {
 		return
 	}
-	c, now := &t.cache, time.Now()
-	delete(c.hosts, h.key)
-	if until := h.rested(); until.After(now) {
-		c.waits[h.key] = until
+	delete(t.cache.hosts, h.key)
+	t.cache.keepWait(h.key, h.rested())
+}
+
+func (c *cache) keepWait(key string, until time.Time) {
+	now := time.Now()
+	if until.After(now) {
+		c.waits[key] = until
 	}
 	if len(c.waits) > c.sweepAt {
 		maps.DeleteFunc(c.waits, func(_ string, until time.Time) bool { return !until.After(now) })

@@ -46,10 +46,9 @@ func TestEvictionNeverShortensAWait(t *testing.T) {
 		least        time.Duration
 	}
 	eachInWorld(t, map[string]wait{
-		"our gap":               {status(404), text(""), 500 * ms},
-		"Crawl-delay":           {rules("Crawl-delay: 3000"), text(""), 3000 * sec},
-		"Retry-After":           {status(404), status(429, "Retry-After", "3000"), 3000 * sec},
-		"robots.txt's back-off": {status(500), text(""), sec},
+		"our gap":     {status(404), text(""), 500 * ms},
+		"Crawl-delay": {rules("Crawl-delay: 3000"), text(""), 3000 * sec},
+		"Retry-After": {status(404), status(429, "Retry-After", "3000"), 3000 * sec},
 	}, func(w *world, c wait) {
 		w.handle("a.test/robots.txt", c.robots)
 		w.handle("/p", c.page)
@@ -59,6 +58,21 @@ func TestEvictionNeverShortensAWait(t *testing.T) {
 		require.NotContains(w, r.cache.hosts, "a.test")
 		assert.GreaterOrEqual(w, r.HostStats("a.test").Free.Sub(w.start), c.least)
 		assert.GreaterOrEqual(w, w.busy(r.try(WithoutWait(w.Context()), "http://a.test/p")), c.least)
+	})
+}
+
+func TestEvictionKeepsAnOriginsBackoffToItself(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.handle("a.test:81/robots.txt", status(500))
+		r := w.robot(Config{MaxCacheBytes: 5000, Delay: NoDelay})
+		var before, after *RobotsError
+		require.ErrorAs(w, r.try(w.Context(), "http://a.test:81/"), &before)
+		r.crowd(10)
+		require.NotContains(w, r.cache.hosts, "a.test")
+		require.ErrorAs(w, r.try(w.Context(), "http://a.test:81/"), &after)
+		assert.Equal(w, before.RetryAt, after.RetryAt)
+		assert.NoError(w, r.try(WithoutWait(w.Context()), "http://a.test/"))
+		assert.EqualValues(w, 1, r.Stats().Failed)
 	})
 }
 

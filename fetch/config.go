@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// NoDelay, as a Delay, leaves no gap of our own between requests. What a
-	// site asks for, in robots.txt or by a 429 or 503, still holds.
+	// NoDelay leaves no gap of our own between requests. What a site asks
+	// for, in robots.txt or by a 429 or 503, still holds.
 	NoDelay = limit.None
 
 	// NoLimit lifts a limit of a [Config], or of [WithMaxBytes].
@@ -139,23 +139,23 @@ const (
 // negative.
 func (c *Config) resolve() error {
 	if agent.Token(c.UserAgent) == "" || strings.ContainsFunc(c.UserAgent, unicode.IsControl) {
-		return fmt.Errorf(`UserAgent is %q: want the robot's name on one line, such as "mybot/1.0 (+https://example.org/bot)"`, c.UserAgent)
+		return fmt.Errorf(`Config.UserAgent is %q: want the robot's name on one line, such as "mybot/1.0 (+https://example.org/bot)"`, c.UserAgent)
 	}
 	errs := []error{
-		resolveDuration("Delay", &c.Delay, defaultDelay),
-		resolveDuration("MaxWait", &c.MaxWait, defaultMaxWait),
-		resolveDuration("Timeout", &c.Timeout, defaultTimeout),
-		limit.Resolve("MaxRate", &c.MaxRate, NoLimit, NoLimit),
-		limit.Resolve("MaxWaiters", &c.MaxWaiters, defaultMaxWaiters, NoLimit),
-		limit.Resolve("MaxBytes", &c.MaxBytes, defaultMaxBytes, NoLimit),
-		limit.Resolve("MaxRedirects", &c.MaxRedirects, defaultMaxRedirects, NoLimit),
-		limit.Resolve("MaxCacheBytes", &c.MaxCacheBytes, defaultMaxCacheBytes, NoLimit),
+		resolveDuration("Config.Delay", &c.Delay, defaultDelay),
+		resolveDuration("Config.MaxWait", &c.MaxWait, defaultMaxWait),
+		resolveDuration("Config.Timeout", &c.Timeout, defaultTimeout),
+		limit.Resolve("Config.MaxRate", &c.MaxRate, NoLimit, NoLimit),
+		limit.Resolve("Config.MaxWaiters", &c.MaxWaiters, defaultMaxWaiters, NoLimit),
+		limit.Resolve("Config.MaxBytes", &c.MaxBytes, defaultMaxBytes, NoLimit),
+		limit.Resolve("Config.MaxRedirects", &c.MaxRedirects, defaultMaxRedirects, NoLimit),
+		limit.Resolve("Config.MaxCacheBytes", &c.MaxCacheBytes, defaultMaxCacheBytes, NoLimit),
 	}
 	*c = c.clone()
 	for name, h := range c.Hosts {
 		errs = append(errs,
-			resolveDuration(fmt.Sprintf("Hosts[%q].Delay", name), &h.Delay, c.Delay),
-			limit.Resolve(fmt.Sprintf("Hosts[%q].Concurrency", name), &h.Concurrency, 1, NoLimit))
+			resolveDuration(fmt.Sprintf("Config.Hosts[%q].Delay", name), &h.Delay, c.Delay),
+			limit.Resolve(fmt.Sprintf("Config.Hosts[%q].Concurrency", name), &h.Concurrency, 1, NoLimit))
 		c.Hosts[name] = h
 	}
 	return cmp.Or(errs...)
@@ -192,11 +192,11 @@ func (c *Config) paces() (map[string]HostConfig, error) {
 	for name, pace := range c.Hosts {
 		host, ok := hostName(name)
 		if !ok {
-			return nil, fmt.Errorf(`Hosts has the key %q: want a host name, such as "example.org"`, name)
+			return nil, fmt.Errorf(`Config.Hosts[%q]: want a host name, such as "example.org"`, name)
 		}
 		key := c.group(host)
 		if other, ok := paces[key]; ok && other != pace {
-			return nil, fmt.Errorf("Hosts gives %q two different paces", key)
+			return nil, fmt.Errorf("Config.Hosts[%q]: %q has two different paces", name, key)
 		}
 		paces[key] = pace
 	}

@@ -47,7 +47,7 @@ type landing struct {
 func (t *Transport) startFlightLocked(leader *visit, now time.Time) error {
 	o := leader.origin
 	f := &flight{owner: o, old: o.copy, leader: leader}
-	if o.hop != nil && o.awaitedSince(o.checked, now) {
+	if o.hop != nil && o.awaited(now) {
 		f.hop = *o.hop
 	} else {
 		f.hop = hop{url: o.site.robotsURL().String(), site: o.site, key: o.host.key}
@@ -244,10 +244,15 @@ func (t *Transport) landLocked(f *flight, l landing, now time.Time) {
 		t.keepLocked(o, *l.copy, now)
 		return
 	}
-	o.checked, o.hop = now, l.next
+	o.checked, o.hop, o.owed = now, l.next, false
+	o.served = l.next != nil // after a failure, the last good copy starts anew
 	if l.err != nil {
 		o.tries++
-		retryAt := later(now.Add(backoff(firstBackoff, o.tries)), f.origin.host.pause)
+		wait := backoff(firstBackoff, o.tries)
+		if o.copy != nil {
+			wait = max(wait, o.host.leastLifetime())
+		}
+		retryAt := later(now.Add(wait), f.origin.host.pause)
 		o.failure = &RobotsError{URL: o.site.robotsURL().String(), Err: l.err, RetryAt: retryAt}
 	}
 	t.resizeLocked(o)
@@ -259,13 +264,16 @@ func (t *Transport) keepLocked(o *origin, c robotsCopy, now time.Time) {
 	h := o.host
 	t.setRobotsLocked(o, robotsState{copy: &c, checked: now})
 	c.fetched = now
-	c.expires = now.Add(min(max(c.maxAge, minLifetime, minLifetimeGaps*h.firmGap()), maxLifetime))
+	c.expires = now.Add(max(c.maxAge, minLifetime, h.leastLifetime()))
 	if h.afterRobots {
 		h.excused = o
 	}
 	t.reviseLocked(h)
 	t.reviewLocked(h, now)
 }
+
+// leastLifetime keeps robots.txt from taking the turns that pages need.
+func (h *host) leastLifetime() time.Duration { return min(minLifetimeGaps*h.firmGap(), maxLifetime) }
 
 func (t *Transport) setRobotsLocked(o *origin, s robotsState) {
 	h, before := o.host, o.delay()

@@ -34,9 +34,9 @@ type robotsCopy struct {
 // robotsState is where an origin's robots.txt stands.
 type robotsState struct {
 	copy    *robotsCopy  // the last good one
-	served  bool         // a page has gone out on it
+	served  bool         // a page has gone out on it since checked
 	owed    bool         // none has, though it has allowed one
-	checked time.Time    // when the fields below last changed
+	checked time.Time    // when the last request for the file ended
 	hop     *hop         // where a fetch that was redirected goes on
 	failure *RobotsError // of the last fetch
 	tries   int          // fetches that have failed in a row
@@ -69,7 +69,7 @@ func (o *origin) current(now time.Time) (*robotsCopy, error) {
 	switch {
 	case c != nil && now.Before(c.expires):
 		return c, nil
-	case c != nil && o.owed && o.awaitedSince(c.fetched, now):
+	case c != nil && o.owed && o.awaited(now):
 		// A copy serves at least one page. Otherwise a caller who comes seldom,
 		// and cannot wait out the Crawl-delay, would only ever fetch robots.txt.
 		return c, nil
@@ -82,10 +82,10 @@ func (o *origin) current(now time.Time) (*robotsCopy, error) {
 	return nil, &failure
 }
 
-// awaitedSince reports whether a caller who was told to come back after the
-// gap that began at a time is still expected.
-func (o *origin) awaitedSince(at, now time.Time) bool {
-	return now.Before(at.Add(o.host.firmGap() + maxLifetime))
+// awaited reports whether a caller who was told to come back after the gap that
+// followed our last request for robots.txt is still expected.
+func (o *origin) awaited(now time.Time) bool {
+	return now.Before(o.checked.Add(o.host.firmGap() + maxLifetime))
 }
 
 // robotsLocked returns the copy that v goes by. If that must be fetched first,

@@ -165,6 +165,26 @@ func TestTheLastGoodCopyOutlastsAFailure(t *testing.T) {
 	})
 }
 
+func TestAFailingFileDoesNotTakeEveryTurn(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.handle(robotsPath, rules("Crawl-delay: 120"), status(500))
+		r := w.robot(Config{})
+		w.busy(r.try(w.Context(), "https://a.test/p"))
+		time.Sleep(2 * day)
+		for range 20 { // a caller who comes back when told
+			if err := r.try(w.Context(), "https://a.test/p"); err != nil {
+				time.Sleep(w.busy(err) - w.now())
+			}
+		}
+		assert.Len(w, w.times("/p"), 9)
+		for range 4 { // and one who comes seldom
+			time.Sleep(5 * time.Hour)
+			_ = r.try(w.Context(), "https://a.test/seldom")
+		}
+		assert.Len(w, w.times("/seldom"), 2)
+	})
+}
+
 func TestFetchedOnceHoweverManyWait(t *testing.T) {
 	inBothWorlds(t, func(w *world) {
 		w.handle(robotsPath, after(sec, rules("")))

@@ -104,7 +104,7 @@ func (s *simulation) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case <-r.Context().Done():
 	}
 	// Whoever leaves at this instant is gone after one more, and hears nothing.
-	time.Sleep(1)
+	time.Sleep(time.Nanosecond)
 	h.mu.Lock()
 	h.working--
 	if r.Context().Err() != nil {

@@ -1,7 +1,6 @@
 package fetch
 
 import (
-	"cmp"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"errors"
@@ -215,7 +214,7 @@ func (t *Transport) ImportHost(host string, state []byte) error {
 func (s robotsState) merged(theirs robotsState) robotsState {
 	if c := theirs.copy; c != nil && (s.copy == nil || c.fetched.After(s.copy.fetched)) {
 		s.copy, s.served, s.owed = c, false, theirs.owed
-	} else if c != nil && c.fetched.Equal(s.copy.fetched) && !s.served {
+	} else if c != nil && theirs.checked.Equal(s.checked) && !s.served {
 		s.owed = theirs.owed
 	}
 	if theirs.checked.After(s.checked) {
@@ -223,6 +222,7 @@ func (s robotsState) merged(theirs robotsState) robotsState {
 			theirs.failure.RetryAt = later(theirs.failure.RetryAt, s.failure.RetryAt)
 		}
 		s.checked, s.hop, s.failure, s.tries = theirs.checked, theirs.hop, theirs.failure, theirs.tries
+		s.served, s.owed = false, theirs.owed
 	}
 	return s
 }
@@ -284,7 +284,7 @@ func (t *Transport) decodeOrigin(site site, o originState, now time.Time) snapsh
 	if !o.RetryAt.IsZero() {
 		s.tries = int(max(o.Tries, 1))
 		s.failure = &RobotsError{
-			URL: site.robotsURL().String(), Err: errors.New(printable(cmp.Or(o.Error, "the cause was not kept"))),
+			URL: site.robotsURL().String(), Err: errors.New(printable(o.Error)),
 			RetryAt: clamp(o.RetryAt, now.Add(4*longestWait)),
 		}
 	}

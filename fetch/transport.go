@@ -68,7 +68,7 @@ func NewTransport(c Config) (*Transport, error) {
 		t.base, err = newBase(c, t.guard)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("fetch: Config.%w", err)
+		return nil, fmt.Errorf("fetch: %w", err)
 	}
 	if t.next = t.base; c.Wrap != nil {
 		if t.next = c.Wrap(t.base); t.next == nil {

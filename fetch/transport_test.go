@@ -48,20 +48,20 @@ func TestConfigCanBeUsedAgain(t *testing.T) {
 
 func TestAWrongConfigNamesItsField(t *testing.T) {
 	for want, c := range map[string]Config{
-		"Config.Delay is -1s":                  {Delay: -sec},
-		"as in 5 * time.Second":                {Delay: 5},
-		"Config.Timeout is 30ns":               {Timeout: 30},
-		"Config.MaxWait is -2ns":               {MaxWait: -2},
-		"Config.MaxWaiters is -2":              {MaxWaiters: -2},
-		"Config.MaxRate is NaN":                {MaxRate: math.NaN()},
-		"Config.MaxBytes is -2":                {MaxBytes: -2},
-		"Config.MaxRedirects is -2":            {MaxRedirects: -2},
-		"Config.MaxCacheBytes is -2":           {MaxCacheBytes: -2},
-		`Hosts["a.test"].Concurrency is -2`:    {Hosts: map[string]HostConfig{"a.test": {Concurrency: -2}}},
-		`"https://a.test": want a host name`:   {Hosts: map[string]HostConfig{"https://a.test": {}}},
-		`"*.a.test": want a host name`:         {Hosts: map[string]HostConfig{"*.a.test": {}}},
-		`Hosts gives "a.test" two different p`: {Group: ByDomain, Hosts: map[string]HostConfig{"a.test": {}, "www.a.test": {Delay: NoDelay}}},
-		"Config.Wrap returned nil":             {Wrap: func(http.RoundTripper) http.RoundTripper { return nil }},
+		"Config.Delay is -1s":                       {Delay: -sec},
+		"as in 5 * time.Second":                     {Delay: 5},
+		"Config.Timeout is 30ns":                    {Timeout: 30},
+		"Config.MaxWait is -2ns":                    {MaxWait: -2},
+		"Config.MaxWaiters is -2":                   {MaxWaiters: -2},
+		"Config.MaxRate is NaN":                     {MaxRate: math.NaN()},
+		"Config.MaxBytes is -2":                     {MaxBytes: -2},
+		"Config.MaxRedirects is -2":                 {MaxRedirects: -2},
+		"Config.MaxCacheBytes is -2":                {MaxCacheBytes: -2},
+		`Hosts["a.test"].Concurrency is -2`:         {Hosts: map[string]HostConfig{"a.test": {Concurrency: -2}}},
+		`Hosts["https://a.test"]: want a host name`: {Hosts: map[string]HostConfig{"https://a.test": {}}},
+		`Hosts["*.a.test"]: want a host name`:       {Hosts: map[string]HostConfig{"*.a.test": {}}},
+		`"a.test" has two different paces`:          {Group: ByDomain, Hosts: map[string]HostConfig{"a.test": {}, "www.a.test": {Delay: NoDelay}}},
+		"Config.Wrap returned nil":                  {Wrap: func(http.RoundTripper) http.RoundTripper { return nil }},
 	} {
 		c.UserAgent = testAgent
 		_, err := NewClient(c)
