@@ -130,11 +130,11 @@ func mergeIn(ordered, late []request) []request {
 	slices.SortStableFunc(late, func(a, b request) int { return cmp.Compare(a.time, b.time) })
 	i := len(ordered) - 1
 	ordered = append(ordered, late...)
-	for j := len(late) - 1; j >= 0; j-- {
-		for ; i >= 0 && ordered[i].time > late[j].time; i-- {
+	for j, r := range slices.Backward(late) {
+		for ; i >= 0 && ordered[i].time > r.time; i-- {
 			ordered[i+j+1] = ordered[i]
 		}
-		ordered[i+j+1] = late[j]
+		ordered[i+j+1] = r
 	}
 	return ordered
 }
