@@ -199,7 +199,7 @@ func TestMaxBytes(t *testing.T) {
 		"at the limit":        {100, 0, text(of(100)), 100, nil},
 		"one byte over":       {100, 0, text(of(101)), 100, ErrTooLarge},
 		"endless":             {1 << 20, 0, endless, 1 << 20, ErrTooLarge},
-		"a gzip bomb":         {0, 0, text(gzipped(of(33<<20)), "Content-Encoding", "gzip"), 32 << 20, ErrTooLarge},
+		"a gzip bomb":         {0, 0, text(strings.Repeat(gzipped(of(1<<20)), 33), "Content-Encoding", "gzip"), 32 << 20, ErrTooLarge},
 		"lowered by request":  {100, 10, text(of(11)), 10, ErrTooLarge},
 		"raised by request":   {100, 200, text(of(200)), 200, nil},
 		"lifted by request":   {100, NoLimit, text(of(5000)), 5000, nil},

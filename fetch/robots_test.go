@@ -49,6 +49,14 @@ func TestOurNameReplacesTheRequests(t *testing.T) {
 		req.URL.Path = "/yes"
 		resp, err := r.do(req)
 		require.NoError(w, err)
+		for _, header := range []http.Header{
+			{"User-Agent": {testAgent}}, {"User-Agent": {testAgent, "colly"}}, {"User-Agent": {testAgent}, "user-agent": {"colly"}}, {"User-Agent": {""}},
+		} {
+			other := r.request(w.Context(), "GET", "https://a.test/yes")
+			other.Header = header
+			_, err := r.do(other)
+			require.NoError(w, err)
+		}
 		for _, a := range w.seen() {
 			assert.Equal(w, []string{testAgent}, a.Header["User-Agent"])
 		}

@@ -65,7 +65,7 @@ func simURL(r *rand.Rand) string {
 	if r.IntN(3) == 0 {
 		host %= 10
 	}
-	return fmt.Sprintf("https://h%d.test/%c/%d", host, 'a'+r.IntN(6), r.IntN(1000))
+	return fmt.Sprintf("http://h%d.test/%c/%d", host, 'a'+r.IntN(6), r.IntN(1000))
 }
 
 // judge checks a request on its arrival. It needs h.mu.
@@ -215,8 +215,12 @@ func simulate(t *testing.T, proto int, seed uint64, c Config) {
 		s.hosts[fmt.Sprintf("h%d.test", i)] = h
 	}
 	server := httptest.NewTestServer(t, s)
-	server.EnableHTTP2 = proto == 2
+	var protocols http.Protocols // without TLS, whose handshakes would take most of the time
+	protocols.SetHTTP1(proto == 1)
+	protocols.SetUnencryptedHTTP2(proto == 2)
+	server.Config.Protocols = &protocols
 	c.UserAgent, c.AllowPrivate, c.Base = testAgent, true, server.Client().Transport.(*http.Transport)
+	c.Base.Protocols = &protocols
 	tr, err := NewTransport(c)
 	require.NoError(t, err)
 

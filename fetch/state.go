@@ -265,8 +265,7 @@ func (t *Transport) decodeState(host string, data []byte, now time.Time) (s host
 }
 
 func (t *Transport) decodeOrigin(site site, o originState, now time.Time) snapshot {
-	s := snapshot{site: site}
-	s.checked = clamp(o.Checked, now)
+	s := snapshot{site: site, checked: clamp(o.Checked, now)}
 	if c := o.Copy; c != nil {
 		file, fetched := robots.Parse(c.Robots), clamp(c.Fetched, now)
 		s.owed, s.copy = c.Owed, &robotsCopy{

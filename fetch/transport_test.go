@@ -237,8 +237,8 @@ func TestStats(t *testing.T) {
 
 		a := r.HostStats("a.test")
 		assert.Equal(w, HostStats{
-			Counts: Counts{Requests: 3, Robots: 1, Retries: 1, Failed: 1, Pauses: 1, Disallowed: 1, Busy: 1, Bytes: 32},
-			Gap:    sec, Free: w.start.Add(6 * sec), Revision: a.Revision,
+			Requests: 3, Robots: 1, Retries: 1, Failed: 1, Pauses: 1, Disallowed: 1, Busy: 1, Bytes: 32,
+			Gap: sec, Free: w.start.Add(6 * sec), Revision: a.Revision,
 		}, a)
 		assert.Equal(w, HostStats{Gap: sec, Free: time.Now()}, r.HostStats("unknown.test"))
 		all := r.Stats()
