@@ -62,8 +62,8 @@ const (
 	blockCost = 128
 	partCost  = 32
 
-	// Each byte of text counts twice, since Page.Text makes a copy.
-	textCost = 2
+	// Text counts three times: Page.Text copies it, and whatever stores it does again.
+	textCost = 3
 )
 
 // A textBuilder gathers text into blocks.

@@ -32,7 +32,7 @@
 // do not take such a page's silence for permission.
 //
 // Memory is bounded too. A page's links and other lists may take MaxSize bytes,
-// which is about 300,000 links. Its text may take as much again, which is 16 MiB
+// which is about 300,000 links. Its text may take as much again, which is 10 MiB
 // of words or 250,000 blocks. Past that, the rest is read for its directives, and
 // the error is [ErrTooLarge].
 //
