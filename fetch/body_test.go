@@ -121,7 +121,10 @@ func TestAnAbandonedBodyLosesItsConnectionAtTheTimeout(t *testing.T) {
 func TestCloseEndsTheRequestBeforeTheNextBegins(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.handle("/long", partly("x", stall))
-		w.handle("/big", answer(200, strings.Repeat("x", 200<<10), "Content-Length", fmt.Sprint(200<<10)))
+		w.handle("/big", func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Length", fmt.Sprint(200<<10)) // which net/http would drain, and we do not
+			partly("x", stall)(w, r)
+		})
 		_, open := w.countConns()
 		r := w.robot(Config{Delay: NoDelay})
 		for range 20 {
