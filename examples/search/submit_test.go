@@ -91,7 +91,7 @@ func TestASubmissionStaysWithinItsSiteAndBudget(t *testing.T) {
 	for run := range 2 {
 		p.awaitStatus("guest.test Budget used · budget 4 4 0 0", "own.test Up to date 1 5 0", "http://hop.test/ Redirects")
 		assert.Contains(t, p.submit("http://www.guest.test/"), "has used its budget")
-		for _, private := range []string{namedServer.URL + "/admin", unnamedServer.URL, strings.Replace(unnamedServer.URL, "127.0.0.1", "app.localhost", 1), "http://sly.test/"} {
+		for _, private := range []string{namedServer.URL + "/admin", unnamedServer.URL, strings.Replace(unnamedServer.URL, "127.0.0.1", "app.localhost", 1), "http://sly.test/", "http://slier.test/"} {
 			assert.Contains(t, p.submit(private), "does not go to private addresses", private)
 		}
 		// Changed pages offer their links again.

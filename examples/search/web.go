@@ -169,7 +169,7 @@ func (f *frontEnd) add(w http.ResponseWriter, r *http.Request) (err error) {
 		answer
 		Typed, Suggestion string
 		Budget            int
-	}{answer: answer{Status: http.StatusOK}, Budget: f.budget}
+	}{Status: http.StatusOK, Budget: f.budget}
 	if f.demo {
 		data.Suggestion = testweb.DemoUnlisted
 	}
