@@ -16,6 +16,7 @@ import (
 type matcher struct {
 	table
 	patterns []pattern
+	heaviest uint32 // the greatest weight among them
 
 	// The table's chains link records. A link holds an index that counts from base,
 	// and above it a tag from the hash, which spares most comparisons. 0 ends a chain.
@@ -43,6 +44,8 @@ type candidate struct {
 	weight uint32 // twice its length, and one more for Allow; 0 is no rule
 	record uint32
 }
+
+func (c candidate) allows() bool { return c.weight%2 == 1 }
 
 // beats follows RFC 9309 §2.2.2. Between equals it takes the earlier line.
 func (c candidate) beats(d candidate) bool {
@@ -89,6 +92,7 @@ func (m *matcher) index(t table, runs []boundRun, rest func(record uint32)) {
 				m.longest = max(m.longest, uint32(len(value)))
 			case patternShape:
 				patterns = append(patterns, pattern{neededPairs(value), m.candidate(i)})
+				m.heaviest = max(m.heaviest, m.candidate(i).weight)
 			default:
 				if r.own {
 					rest(i)
@@ -149,7 +153,7 @@ func (m *matcher) match(path string) (best candidate) {
 			break
 		}
 	}
-	if len(m.patterns) == 0 {
+	if m.heaviest == 0 || m.heaviest < best.weight {
 		return best
 	}
 	lacking := ^pairs(path)
@@ -185,7 +189,10 @@ func pair(a, b byte) uint64 { return 1 << ((5*a + b) % 64) }
 // Taking each piece at its first place leaves the most room for the next, so
 // nothing is tried twice, and the time is at most the product of the lengths.
 func matches(pattern, path string) bool {
-	pattern, anchored := strings.CutSuffix(pattern, "$")
+	anchored := pattern != "" && pattern[len(pattern)-1] == '$'
+	if anchored {
+		pattern = pattern[:len(pattern)-1]
+	}
 	wild := strings.IndexByte(pattern, '*')
 	if wild < 0 {
 		return strings.HasPrefix(path, pattern) && (!anchored || len(path) == len(pattern))

@@ -81,7 +81,7 @@ func (r *Rules) decide(url string) (allowed bool, reason Reason, record uint32) 
 	if best.weight == 0 {
 		return true, NoRuleMatches, 0
 	}
-	return r.kind(best.record) == allow, RuleMatches, best.record
+	return best.allows(), RuleMatches, best.record
 }
 
 // Agent returns the name on the User-agent lines that these rules stand under:
