@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -180,6 +181,7 @@ func TestNetHTTPCannotResendOnItsIdleConnections(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.handle("/warm", after(sec, text("")))
 		w.handle("/p", hangUp)
+		_, open := w.countConns()
 		r := w.robot(Config{Hosts: map[string]HostConfig{"a.test": {Delay: NoDelay, Concurrency: 5}}})
 		r.all("http://a.test/warm", "http://a.test/warm", "http://a.test/warm", "http://a.test/warm", "http://a.test/warm")
 
@@ -188,6 +190,8 @@ func TestNetHTTPCannotResendOnItsIdleConnections(t *testing.T) {
 		require.Len(w, at, 3)
 		assert.GreaterOrEqual(w, at[1]-at[0], sec)
 		assert.GreaterOrEqual(w, at[2]-at[1], 2*sec)
+		synctest.Wait()
+		assert.EqualValues(w, 2, open.Load(), "each try took one connection")
 	})
 }
 

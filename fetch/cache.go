@@ -2,9 +2,7 @@ package fetch
 
 import (
 	"errors"
-	"maps"
 	"strings"
-	"time"
 )
 
 const (
@@ -15,9 +13,6 @@ const (
 	// maxLooks bounds the work of one request towards the budget, which cannot
 	// be met while more than it holds is in flight.
 	maxLooks = 1024
-
-	// minSweep keeps a small map of waits from being swept at every eviction.
-	minSweep = 1024
 )
 
 var errForgotten = errors.New("it failed a short while ago")
@@ -47,8 +42,7 @@ type cache struct {
 
 	// waits holds all that remains of what was evicted: when a host is free, by
 	// its key, and when a robots.txt that failed may be asked for, by its URL.
-	waits   map[string]time.Time
-	sweepAt int
+	waits waits
 }
 
 // pinLocked returns the origin of s, which is paced under key, and keeps it in
@@ -63,12 +57,9 @@ func (t *Transport) pinLocked(s site, key string) *origin {
 	s.name = strings.Clone(s.name) // or it would keep its whole URL
 	h := t.hostLocked(key)
 	o = &origin{site: s, host: h, index: len(h.origins), pins: 1}
-	if len(t.cache.waits) > 0 {
-		url := s.robotsURL().String()
-		if retryAt, ok := t.cache.waits[url]; ok {
-			o.failure, o.tries = &RobotsError{URL: url, Err: errForgotten, RetryAt: retryAt}, 1
-			delete(t.cache.waits, url)
-		}
+	url := s.robotsURL().String()
+	if retryAt := t.cache.waits.take(url); !retryAt.IsZero() {
+		o.failure, o.tries = &RobotsError{URL: url, Err: errForgotten, RetryAt: retryAt}, 1
 	}
 	h.origins = append(h.origins, o)
 	t.cache.round = append(t.cache.round, o)
@@ -118,7 +109,7 @@ func (t *Transport) evictLocked(o *origin) {
 		h.excused = nil
 	}
 	if o.failure != nil {
-		c.keepWait(o.failure.URL, o.failure.RetryAt)
+		c.waits.keep(o.failure.URL, o.failure.RetryAt)
 	}
 	if delay := o.delay(); delay > 0 && delay == h.asked {
 		h.pause = later(h.pause, h.rested())
@@ -141,12 +132,11 @@ func (t *Transport) hostLocked(key string) *host {
 	if h := t.cache.hosts[key]; h != nil {
 		return h
 	}
-	h := &host{key: strings.Clone(key), pace: HostConfig{Delay: t.config.Delay, Concurrency: 1}, pause: t.cache.waits[key]}
+	h := &host{key: strings.Clone(key), pace: HostConfig{Delay: t.config.Delay, Concurrency: 1}, pause: t.cache.waits.take(key)}
 	if pace, ok := t.paces[key]; ok {
 		h.pace = pace
 	}
 	h.revisedGap = h.gap()
-	delete(t.cache.waits, key)
 	t.cache.hosts[h.key] = h
 	return h
 }
@@ -157,16 +147,5 @@ func (t *Transport) retireLocked(h *host) {
 		return
 	}
 	delete(t.cache.hosts, h.key)
-	t.cache.keepWait(h.key, h.rested())
-}
-
-func (c *cache) keepWait(key string, until time.Time) {
-	now := time.Now()
-	if until.After(now) {
-		c.waits[key] = until
-	}
-	if len(c.waits) > c.sweepAt {
-		maps.DeleteFunc(c.waits, func(_ string, until time.Time) bool { return !until.After(now) })
-		c.sweepAt = max(2*len(c.waits), minSweep)
-	}
+	t.cache.waits.keep(h.key, h.rested())
 }

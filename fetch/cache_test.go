@@ -29,7 +29,7 @@ func TestTheCacheKeepsItsBudgetAndWhatWasUsedLast(t *testing.T) {
 		}
 		assert.Less(w, r.Stats().Hosts, 20)
 		assert.EqualValues(w, 1, r.HostStats("often.test").Robots)
-		assert.Empty(w, r.cache.waits)
+		assert.Empty(w, r.cache.waits.until)
 	})
 }
 
@@ -97,6 +97,6 @@ func TestWaitsThatAreOverAreForgotten(t *testing.T) {
 			return &http.Response{StatusCode: http.StatusNotFound}, nil
 		})})
 		r.crowd(4 * minSweep)
-		assert.LessOrEqual(w, len(r.cache.waits), minSweep+1)
+		assert.LessOrEqual(w, len(r.cache.waits.until), minSweep+1)
 	})
 }

@@ -83,7 +83,7 @@ type Config struct {
 
 	// MaxCacheBytes is about how much memory is spent on robots.txt files and
 	// what else is known of hosts. The default is 64 MiB. A host that is
-	// forgotten keeps its wait, in about 100 bytes outside this budget.
+	// forgotten keeps its wait, in about 40 bytes outside this budget.
 	MaxCacheBytes int64
 
 	// AllowPrivate opens loopback, private, link-local and other addresses

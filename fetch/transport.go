@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
-	"time"
 
 	"github.com/nazik-go/nazik/internal/limit"
 )
@@ -79,7 +78,7 @@ func NewTransport(c Config) (*Transport, error) {
 	if c.MaxRate != NoLimit {
 		t.cap = newRateCap(c.MaxRate)
 	}
-	t.cache.origins, t.cache.hosts, t.cache.waits = map[site]*origin{}, map[string]*host{}, map[string]time.Time{}
+	t.cache = cache{origins: map[site]*origin{}, hosts: map[string]*host{}, waits: newWaits()}
 	return t, nil
 }
 
