@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"hash/maphash"
 	"slices"
 	"sync"
 
@@ -118,7 +119,7 @@ func count(m *map[Reason]int, r Reason, n int) {
 // A batch turns items into what a store takes.
 type batch struct {
 	driver.Addition
-	config   *Config
+	frontier *Frontier
 	payloads []byte
 	key      []byte
 
@@ -132,7 +133,7 @@ var batches = sync.Pool{New: func() any { return new(batch) }}
 
 func (f *Frontier) newBatch(kind driver.Kind, items []Item) *batch {
 	b := batches.Get().(*batch)
-	b.config, b.Kind, b.MaxURLs = &f.config, kind, f.config.MaxURLs
+	b.frontier, b.Kind, b.MaxURLs = f, kind, f.config.MaxURLs
 	for i := range items {
 		b.add(&visit{Item: items[i]})
 	}
@@ -166,7 +167,7 @@ func (b *batch) add(v *visit) bool {
 
 // check trims the item's URL, and returns its ID or the reason to refuse it.
 func (b *batch) check(item *Item) (id uint64, refusal Reason) {
-	c := b.config
+	c := &b.frontier.config
 	item.URL = trim(item.URL)
 	if len(item.URL) > c.MaxURLLength {
 		return 0, URLTooLong
@@ -199,10 +200,20 @@ func (b *batch) check(item *Item) (id uint64, refusal Reason) {
 	if c.Key != nil {
 		key = append(key[:0], c.Key(item.URL)...)
 	}
-	// With a weaker hash, a link could be made to hide another site's page.
-	sum := sha256.Sum256(key)
-	return binary.BigEndian.Uint64(sum[:]), ""
+	return b.frontier.id(key), ""
 }
+
+// id hashes a key so that nobody can make a link that hides another site's
+// page. IDs that never leave the process can rely on a secret seed for that.
+func (f *Frontier) id(key []byte) uint64 {
+	if f.local {
+		return maphash.Bytes(seed, key)
+	}
+	sum := sha256.Sum256(key)
+	return binary.BigEndian.Uint64(sum[:])
+}
+
+var seed = maphash.MakeSeed()
 
 func (c *Config) group(host string) string {
 	if c.Group != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nazik-go/nazik/frontier/driver"
 	"github.com/nazik-go/nazik/internal/hostkey"
+	"github.com/nazik-go/nazik/internal/localstore"
 )
 
 // spellings maps each key to other URLs that have it. No two keys are alike.
@@ -84,7 +85,7 @@ func FuzzKey(f *testing.F) {
 
 // IDs and payloads lie in stores, so they must not change unnoticed.
 func TestStoredForms(t *testing.T) {
-	f, err := New(Config{})
+	f, err := New(Config{Store: localstore.NewMemory()})
 	require.NoError(t, err)
 	b := f.newBatch(driver.Submit, []Item{{URL: "https://a.test/p#f", Priority: 7, Depth: 3, Data: []byte("d")}})
 	assert.Equal(t, driver.Record{ID: 0xc3b3730ace467bd5, Priority: 7, Payload: []byte("\x01\x51\x06\x02d/p#f")}, b.Entries[0].Record)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -176,4 +177,33 @@ func TestRolledBackLeaseIsFenced(t *testing.T) {
 	current := next(t, join(t, client, frontier.Config{}))
 	assert.ErrorIs(t, forgotten.Done(ctx, frontier.Outcome{}), frontier.ErrLeaseExpired)
 	assert.NoError(t, current.Done(ctx, frontier.Outcome{}))
+}
+
+func TestClusterFailover(t *testing.T) {
+	t.Parallel()
+	ctx, addrs := t.Context(), testenv.StartRedisCluster(t)
+	_, bus, _ := net.SplitHostPort(testenv.FreeAddr(t))
+	addr := testenv.StartRedis(t, "--cluster-enabled", "yes", "--cluster-port", bus).Addr
+	master, replica := connect(t, addrs[0]), connect(t, addr)
+	host, port, _ := net.SplitHostPort(addr)
+	require.NoError(t, master.ConfigSet(ctx, "repl-diskless-sync-delay", "0").Err())
+	for _, node := range addrs {
+		require.NoError(t, connect(t, node).Do(ctx, "CLUSTER", "MEET", host, port, bus).Err())
+	}
+	eventually := func(f func() bool) { require.Eventually(t, f, time.Minute, 10*time.Millisecond) }
+	eventually(func() bool {
+		return strings.Contains(replica.ClusterInfo(ctx).Val(), "cluster_state:ok") &&
+			replica.ClusterReplicate(ctx, master.ClusterMyID(ctx).Val()).Err() == nil
+	})
+
+	f := join(t, nil, frontier.Config{Store: open(t, connect(t, addrs...), redisstore.Config{Shards: 3})})
+	add(t, f, pages(0, 100, 100))
+	eventually(func() bool {
+		sent, got := master.InfoMap(ctx, "replication"), replica.InfoMap(ctx, "replication")
+		return got.Item("Replication", "master_link_status") == "up" &&
+			got.Item("Replication", "master_repl_offset") == sent.Item("Replication", "master_repl_offset")
+	})
+	_ = master.ShutdownNoSave(ctx).Err() // the reply is a closed connection
+	require.NoError(t, replica.Do(ctx, "CLUSTER", "FAILOVER", "TAKEOVER").Err())
+	assert.Equal(t, frontier.Added{New: 100, Seen: 100}, add(t, f, pages(0, 200, 100)))
 }

@@ -111,7 +111,7 @@ func conform(t *testing.T, client redis.UniversalClient, shards int) {
 
 func TestConformance(t *testing.T) {
 	t.Parallel()
-	conform(t, start(t), 0)
+	conform(t, start(t), 5)
 }
 
 func TestConformanceOnCluster(t *testing.T) {
