@@ -3,6 +3,7 @@ package fetch
 import (
 	"errors"
 	"strings"
+	"time"
 )
 
 const (
