@@ -26,11 +26,13 @@
 // # Memory and disk
 //
 // URLs and hosts stay on the disk. However many there are, the heap holds only
-// the leases and some tens of MiB of recent changes, and Open is quick. The file
-// is mapped into memory, so tools count its cached pages towards the process's
-// size, and a 32-bit program cannot use a file of more than about 1 GiB. Use a
+// the leases and some tens of MiB of recent changes, and Open is quick.
+//
+// The file is mapped into memory, so tools count its cached pages towards the
+// process's size, and in a 32-bit program it must stay below 1 or 2 GiB. Use a
 // local disk: network file systems do not reliably lock or map files. The file
-// never shrinks, but reuses its free space.
+// never shrinks, but reuses its free space; on Windows it grows by doubling, up
+// to 1 GiB at a time. Copy it only while no process has it open.
 //
 // # File format
 //

@@ -18,7 +18,7 @@ const (
 	hostGroup     = -2 // the digest of a host's name: the host
 	stateGroup    = -3 // the same: the caller's state
 	leasedGroup   = -4 // the same: its name, while it is leased
-	readyGroup    = -5 // due, arrival: a host's number of queued URLs, and its name
+	readyGroup    = -5 // due, arrival: a host's queued URLs, counted while it may be parked, and its name
 	pausedGroup   = -6 // the same
 	sharedGroup   = -7 // 0, position: a shared value
 	digestGroup   = -8 // the digest of a shared value: nothing

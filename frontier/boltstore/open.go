@@ -37,9 +37,6 @@ var (
 const (
 	version = 1
 
-	// maxChecked is the size up to which reading everything is quick.
-	maxChecked = 32 << 20
-
 	// lockTimeout lets a process that was just killed finish dying. Without
 	// one, bbolt waits for ever.
 	lockTimeout = 250 * time.Millisecond
@@ -91,16 +88,12 @@ func (s *Store) open() error {
 	return s.db.View(func(tx *bolt.Tx) error {
 		s.backend.table.use(tx)
 		s.engine, s.size = s.backend.load(), tx.Size()
-		if s.size > maxChecked {
-			return nil
-		}
-		s.backend.table.blocks.check()
-		return checkPages(tx)
+		return nil
 	})
 }
 
 // probe checks an existing file without the right to write, because bbolt
-// changes some databases merely by opening them.
+// changes some databases merely by opening them, and on Windows any.
 func probe(path string) error {
 	info, err := os.Stat(path)
 	switch {
@@ -117,17 +110,19 @@ func probe(path string) error {
 	}
 	// bbolt reads its list of free pages wherever the header points, so that
 	// waits for a second pass, when the file is known to be ours and whole.
-	for _, freelist := range []bool{false, true} {
-		db, err := openBolt(path, bolt.Options{ReadOnly: true, PreLoadFreelist: freelist})
-		if err != nil {
-			return err
-		}
-		_, err = checkFormat(db)
-		if db.Close(); err != nil {
-			return err
-		}
+	db, err := openBolt(path, bolt.Options{ReadOnly: true})
+	if err != nil {
+		return err
 	}
-	return nil
+	blank, err := checkFormat(db)
+	if db.Close(); err != nil || blank {
+		return err
+	}
+	if db, err = openBolt(path, bolt.Options{ReadOnly: true, PreLoadFreelist: true}); err != nil {
+		return err
+	}
+	defer db.Close()
+	return db.View(checkContent)
 }
 
 func openBolt(path string, o bolt.Options) (*bolt.DB, error) {
@@ -145,66 +140,6 @@ func openBolt(path string, o bolt.Options) (*bolt.DB, error) {
 	}
 	return db, err
 }
-
-// checkFormat reports whether db is blank: bbolt has made it, and nothing was
-// ever committed, as when its creator was killed.
-func checkFormat(db *bolt.DB) (blank bool, err error) {
-	info, err := os.Stat(db.Path())
-	if err != nil {
-		return false, err
-	}
-	check := func(tx *bolt.Tx) error {
-		if info.Size() < tx.Size() {
-			return fmt.Errorf("%w: it is cut short, to %d of %d bytes", ErrDamaged, info.Size(), tx.Size())
-		}
-		if blank = tx.ID() <= 1; blank {
-			return nil
-		}
-		format := tx.Bucket(formatBucket)
-		if format == nil {
-			return fmt.Errorf("%w: it is another program's bbolt database", ErrFormat)
-		}
-		switch v, err := strconv.Atoi(string(format.Get(versionKey))); {
-		case err != nil || v < 1:
-			return fmt.Errorf("%w: it has no format version", ErrDamaged)
-		case v > version:
-			return fmt.Errorf("%w: it has format version %d, and this program reads version %d", ErrVersion, v, version)
-		}
-		return nil
-	}
-	err = guard(func() error { return db.View(check) })
-	return blank, err
-}
-
-// checkPages runs bbolt's own check. That trusts the lengths of pages, and runs
-// where guard cannot reach, so every page must have been read before.
-func checkPages(tx *bolt.Tx) error {
-	for id, pages := 2, int(tx.Size()/pageSize); id < pages; id++ {
-		page, err := tx.Page(id)
-		if err != nil {
-			return err
-		}
-		if page.Type != "free" {
-			if page.OverflowCount < 0 || page.OverflowCount >= pages-id {
-				return fmt.Errorf("%w: page %d runs past its end", ErrDamaged, id)
-			}
-			id += page.OverflowCount
-		}
-	}
-	var first error
-	for err := range tx.Check(bolt.WithKVStringer(unread{})) {
-		if first == nil {
-			first = fmt.Errorf("%w: %w", ErrDamaged, err)
-		}
-	}
-	return first
-}
-
-// unread keeps bbolt's check from printing keys, whose lengths may be damaged.
-type unread struct{}
-
-func (unread) KeyToString([]byte) string   { return "?" }
-func (unread) ValueToString([]byte) string { return "?" }
 
 func initialize(tx *bolt.Tx) error {
 	for _, name := range [][]byte{formatBucket, blocksBucket, journalBucket} {

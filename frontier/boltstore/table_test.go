@@ -82,11 +82,7 @@ func TestTableEqualsAMap(t *testing.T) {
 		require.NoError(t, tx.Commit())
 	}
 	require.Greater(t, sweeps, 5)
-	require.NoError(t, db.View(func(tx *bolt.Tx) error {
-		tb.use(tx)
-		tb.blocks.check()
-		return checkPages(tx)
-	}))
+	require.NoError(t, db.View(checkContent))
 }
 
 func compareKeys(a, b key) int {

@@ -1,0 +1,83 @@
+package boltstore
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// maxChecked is the size of file up to which reading everything is quick.
+const maxChecked = 32 << 20
+
+// checkFormat reports whether db is blank: bbolt has made it, and nothing was
+// ever committed, as when its creator was killed.
+func checkFormat(db *bolt.DB) (blank bool, err error) {
+	info, err := os.Stat(db.Path())
+	if err != nil {
+		return false, err
+	}
+	check := func(tx *bolt.Tx) error {
+		if info.Size() < tx.Size() {
+			return fmt.Errorf("%w: it is cut short, to %d of %d bytes", ErrDamaged, info.Size(), tx.Size())
+		}
+		if blank = tx.ID() <= 1; blank {
+			return nil
+		}
+		format := tx.Bucket(formatBucket)
+		if format == nil {
+			return fmt.Errorf("%w: it is another program's bbolt database", ErrFormat)
+		}
+		switch v, err := strconv.Atoi(string(format.Get(versionKey))); {
+		case err != nil || v < 1:
+			return fmt.Errorf("%w: it has no format version", ErrDamaged)
+		case v > version:
+			return fmt.Errorf("%w: it has format version %d, and this program reads version %d", ErrVersion, v, version)
+		}
+		return nil
+	}
+	err = guard(func() error { return db.View(check) })
+	return blank, err
+}
+
+func checkContent(tx *bolt.Tx) error {
+	var t table
+	t.use(tx)
+	t.journal.read()
+	if tx.Size() > maxChecked {
+		return nil
+	}
+	t.blocks.check()
+	return checkPages(tx)
+}
+
+// checkPages runs bbolt's own check. That trusts the lengths of pages, and runs
+// where guard cannot reach, so every page must have been read before.
+func checkPages(tx *bolt.Tx) error {
+	for id, pages := 2, int(tx.Size()/pageSize); id < pages; id++ {
+		page, err := tx.Page(id)
+		if err != nil {
+			return err
+		}
+		if page.Type != "free" {
+			if page.OverflowCount < 0 || page.OverflowCount >= pages-id {
+				return fmt.Errorf("%w: page %d runs past its end", ErrDamaged, id)
+			}
+			id += page.OverflowCount
+		}
+	}
+	var first error
+	for err := range tx.Check(bolt.WithKVStringer(unread{})) {
+		if first == nil {
+			first = fmt.Errorf("%w: %w", ErrDamaged, err)
+		}
+	}
+	return first
+}
+
+// unread keeps bbolt's check from printing keys, whose lengths may be damaged.
+type unread struct{}
+
+func (unread) KeyToString([]byte) string   { return "?" }
+func (unread) ValueToString([]byte) string { return "?" }
