@@ -100,6 +100,12 @@ func TestLexerAgainstTheTokenizer(t *testing.T) {
 	}
 }
 
+func TestStrayBytesDoNotSplitTheCharacterBeforeThem(t *testing.T) {
+	for pad := range 2 * keptTail {
+		checkOverlong(t, strings.Repeat("x", pad)+strings.Repeat("€\xb1\xb1\xb1", 100))
+	}
+}
+
 func FuzzLexer(f *testing.F) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	for range 20 {

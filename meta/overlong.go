@@ -67,10 +67,13 @@ func pieceLength(text []byte) int {
 	return runeStart(text, n)
 }
 
-// runeStart returns the start of the character that holds text[i].
+// runeStart returns the start of the character that holds text[i], or i if that
+// is a stray byte too far from any start to belong to one.
 func runeStart(text []byte, i int) int {
-	for end := i; i > 0 && end-i < utf8.UTFMax-1 && !utf8.RuneStart(text[i]); {
-		i--
+	for start := i; start >= max(i-(utf8.UTFMax-1), 0); start-- {
+		if utf8.RuneStart(text[start]) {
+			return start
+		}
 	}
 	return i
 }
