@@ -145,7 +145,7 @@ func (b *batch) free() {
 		return
 	}
 	clear(b.Entries) // they point into the caller's URLs
-	*b = batch{Addition: driver.Addition{Entries: b.Entries[:0]}, payloads: b.payloads[:0], key: b.key}
+	*b = batch{Entries: b.Entries[:0], payloads: b.payloads[:0], key: b.key}
 	batches.Put(b)
 }
 
@@ -160,7 +160,7 @@ func (b *batch) add(v *visit) bool {
 	b.payloads = v.append(b.payloads, b.host)
 	b.Entries = append(b.Entries, driver.Entry{
 		Host: b.host, Budget: b.budget,
-		Record: driver.Record{ID: id, Priority: v.Priority, Payload: slices.Clip(b.payloads[start:])},
+		ID: id, Priority: v.Priority, Payload: slices.Clip(b.payloads[start:]),
 	})
 	return true
 }

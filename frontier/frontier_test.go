@@ -195,7 +195,7 @@ func TestStats(t *testing.T) {
 		require.NoError(t, r.next().Done(ctx, outcome{HostFree: now.Add(time.Minute), Revisit: frontier.Changed}))
 		r.next()
 		assert.Equal(t, frontier.Stats{
-			Counts:  frontier.Counts{Queued: 4, Leased: 1, Waiting: 1, Done: 1},
+			Queued: 4, Leased: 1, Waiting: 1, Done: 1,
 			Refused: refused{frontier.InvalidURL: 1}, Hosts: 4, ParkedHosts: 2, ParkedURLs: 3,
 			NextHost: "near", NextAt: now.Add(time.Minute),
 		}, r.stats())
@@ -206,10 +206,10 @@ func TestStats(t *testing.T) {
 			hosts = append(hosts, h)
 		}
 		assert.ElementsMatch(t, []frontier.HostStats{
-			{Host: "far", Counts: frontier.Counts{Queued: 2, Done: 1}, Free: now.Add(time.Hour)},
-			{Host: "near", Counts: frontier.Counts{Queued: 1, Waiting: 1}, Free: now.Add(time.Minute)},
-			{Host: "held", Counts: frontier.Counts{Leased: 1}},
-			{Host: "paused", Counts: frontier.Counts{Queued: 1}, Paused: true},
+			{Host: "far", Queued: 2, Done: 1, Free: now.Add(time.Hour)},
+			{Host: "near", Queued: 1, Waiting: 1, Free: now.Add(time.Minute)},
+			{Host: "held", Leased: 1},
+			{Host: "paused", Queued: 1, Paused: true},
 		}, hosts)
 	})
 }

@@ -101,12 +101,12 @@ func TestRevisits(t *testing.T) {
 		const changed, unchanged = frontier.Changed, frontier.Unchanged
 		for i, step := range []struct {
 			was     frontier.Revisit
-			minutes time.Duration
+			minutes int
 		}{{changed, 60}, {unchanged, 120}, {unchanged, 240}, {unchanged, 360}, {unchanged, 360}, {changed, 180}, {changed, 90}, {changed, 60}} {
 			validators := fmt.Append(nil, "etag", i)
 			require.NoError(t, l.Done(t.Context(), outcome{Revisit: step.was, Validators: validators}))
 			assert.Equal(t, frontier.Added{Seen: 1}, r.add("a/1"))
-			l = r.nextAfter(step.minutes*time.Minute, "a/1")
+			l = r.nextAfter(time.Duration(step.minutes)*time.Minute, "a/1")
 			assert.Zero(t, l.Tries)
 
 			require.NoError(t, l.Retry(t.Context(), outcome{}))

@@ -58,7 +58,7 @@ func TestHorizon(t *testing.T) {
 		require.NoError(t, r.next().Done(t.Context(), outcome{HostFree: time.Now().Add(5*time.Minute + 1)}))
 		assert.Empty(t, r.drain())
 		assert.Equal(t, 1, r.stats().ParkedURLs)
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		r.nextAfter(5*time.Minute, "a/2")
 	})
 }

@@ -105,7 +105,7 @@ func parseVisit(r driver.Record, host string) (visit, error) {
 		host = ""
 	}
 	return visit{
-		Item:  Item{URL: prefix + host + string(p), Priority: r.Priority, Depth: int(numbers[0]), Data: blobs[4]},
+		URL: prefix + host + string(p), Priority: r.Priority, Depth: int(numbers[0]), Data: blobs[4],
 		tries: int(numbers[1]), hops: int(numbers[2]), interval: time.Duration(numbers[3]), validators: blobs[5],
 	}, nil
 }

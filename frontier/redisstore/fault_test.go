@@ -1,8 +1,10 @@
 package redisstore_test
 
 import (
+	"bytes"
 	"context"
 	"io"
+	"log/slog"
 	"net"
 	"strings"
 	"sync"
@@ -163,7 +165,8 @@ func TestContextEndsACallThatHangs(t *testing.T) {
 func TestRolledBackLeaseIsFenced(t *testing.T) {
 	t.Parallel()
 	ctx, client := t.Context(), start(t)
-	a := join(t, client, frontier.Config{})
+	var log bytes.Buffer
+	a := join(t, nil, frontier.Config{Store: open(t, client, redisstore.Config{Logger: slog.New(slog.NewTextHandler(&log, nil))})})
 	add(t, a, pages(0, 1, 1))
 	dumps := map[string]string{}
 	for _, key := range client.Keys(ctx, "*").Val() {
@@ -174,6 +177,10 @@ func TestRolledBackLeaseIsFenced(t *testing.T) {
 	for key, dump := range dumps {
 		require.NoError(t, client.Restore(ctx, key, 0, dump).Err())
 	}
+	h, err := a.HostStats(ctx, "h0.test")
+	require.NoError(t, err)
+	assert.Equal(t, 1, h.Queued)
+	assert.Contains(t, log.String(), "earlier state")
 	current := next(t, join(t, client, frontier.Config{}))
 	assert.ErrorIs(t, forgotten.Done(ctx, frontier.Outcome{}), frontier.ErrLeaseExpired)
 	assert.NoError(t, current.Done(ctx, frontier.Outcome{}))

@@ -33,8 +33,8 @@ type Config struct {
 	// is one minute; frontier.NoLimit waits until the call's context ends.
 	MaxOutage time.Duration
 
-	// Logger is warned of a server that keeps no append-only file, and of
-	// outages. With nil, nothing is logged.
+	// Logger is warned of a server that keeps no append-only file, of
+	// outages, and of writes that the server has lost. With nil, nothing is logged.
 	Logger *slog.Logger
 }
 

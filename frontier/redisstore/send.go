@@ -232,8 +232,12 @@ func (s *Store) end(c *call) {
 			}
 		}
 		s.mu.Lock()
+		lost := c.shard.view.changes - v.changes
 		c.shard.view = v
 		s.mu.Unlock()
+		if lost > 0 {
+			s.config.Logger.Warn("Redis has gone back to an earlier state, so URLs may be repeated or lost", "writes", lost)
+		}
 	}
 	for i, o := range c.ops {
 		if err != nil {

@@ -69,7 +69,7 @@ func (s *suite) crawl() {
 	for i := range visits {
 		equal(s, "visits to "+page(i).URL, visits[i].Load(), 1)
 	}
-	equal(s, "Stats", s.stats(), driver.Stats{Counts: driver.Counts{Done: pages}, Hosts: hosts})
+	equal(s, "Stats", s.stats(), driver.Stats{Done: pages, Hosts: hosts})
 }
 
 // Close may meet calls under way, and what they have acknowledged is kept.

@@ -185,7 +185,8 @@ func (s *suite) manyHosts() {
 		}
 	}
 	equal(s, "hosts listed", len(listed), n)
-	for range s.store.Hosts(s.Context()) {
+	for _, err := range s.store.Hosts(s.Context()) {
+		s.ok(err)
 		break
 	}
 	for len(listed) > 0 {

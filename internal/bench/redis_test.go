@@ -166,7 +166,11 @@ func BenchmarkRedisPages(b *testing.B) {
 //
 //	go test -run '^$' -bench RedisPace -benchtime 1x
 func BenchmarkRedisPace(b *testing.B) {
-	for b.Loop() {
-		frontierPace(b, frontier.Config{Store: redisStart(b, "--appendonly", "yes", "--appendfsync", "always").store}, 32)
+	for _, workers := range []int{32, 1000} {
+		b.Run(fmt.Sprint("workers=", workers), func(b *testing.B) {
+			for b.Loop() {
+				frontierPace(b, frontier.Config{Store: redisStart(b, "--appendonly", "yes", "--appendfsync", "always").store}, workers)
+			}
+		})
 	}
 }
