@@ -226,10 +226,18 @@ func (l *Lease) usable(ctx context.Context) error {
 // links returns the batch that goes with the end of the lease. Links beyond one
 // batch are added beforehand.
 func (l *Lease) links(ctx context.Context, items []Item) (*batch, error) {
-	if err := l.usable(ctx); err != nil {
+	early := len(items) - maxBatch
+	var err error
+	if l.frontier.local && early <= 0 {
+		// This store checks the lease and adds the links in one step.
+		err = l.frontier.usable(ctx)
+	} else {
+		err = l.usable(ctx)
+	}
+	if err != nil {
 		return nil, err
 	}
-	if early := len(items) - maxBatch; early > 0 {
+	if early > 0 {
 		if _, err := l.frontier.AddLinks(ctx, items[:early]...); err != nil {
 			return nil, err
 		}

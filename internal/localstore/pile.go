@@ -57,7 +57,7 @@ func (p *pile) push(r driver.Record, k rank) {
 	const header = 1 + 8 + 2*binary.MaxVarintLen64
 	if need := at + header + len(r.Payload); need > cap(p.log) {
 		// append would leave up to half of a small log unused.
-		p.log = append(make([]byte, 0, need+need/4), p.log...)
+		p.log = append(make([]byte, 0, need+need/3), p.log...)
 	}
 	p.log = binary.LittleEndian.AppendUint64(append(p.log, flags), r.ID)
 	p.log = binary.AppendVarint(p.log, int64(r.Priority))
