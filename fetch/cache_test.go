@@ -3,6 +3,8 @@ package fetch
 import (
 	"fmt"
 	"net/http"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -99,4 +101,22 @@ func TestWaitsThatAreOverAreForgotten(t *testing.T) {
 		r.crowd(4 * minSweep)
 		assert.LessOrEqual(w, len(r.cache.waits.until), minSweep+1)
 	})
+}
+
+func TestAMillionWaitsAreSmall(t *testing.T) {
+	heap := func() float64 {
+		runtime.GC()
+		var memory runtime.MemStats
+		runtime.ReadMemStats(&memory)
+		return float64(memory.HeapAlloc)
+	}
+	const hosts = 1_000_000
+	w, at, before := newWaits(), time.Now().Add(day), heap()
+	for i := range hosts {
+		w.keep("www.site"+strconv.Itoa(i)+".example.com", at)
+	}
+	each := (heap() - before) / hosts
+	t.Logf("%.1f bytes each", each)
+	assert.Less(t, each, 50.0)
+	assert.True(t, at.Equal(w.take("www.site0.example.com")))
 }
