@@ -90,6 +90,7 @@ func (r *Rules) Agent() string { return r.agent }
 
 // CrawlDelay returns the largest Crawl-delay that binds the robot, or 0. Values
 // that are negative or no number are passed over, and the most is ten years.
+// To pace requests use [Rules.Delay], which heeds Request-rate too.
 func (r *Rules) CrawlDelay() time.Duration { return r.crawlDelay }
 
 // Delay returns the gap to leave between requests: the larger of

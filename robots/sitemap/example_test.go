@@ -1,6 +1,7 @@
 package sitemap_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -55,4 +56,25 @@ func ExampleEntries_index() {
 	// Output:
 	// read next: https://example.org/posts.xml.gz
 	// sitemap: line 3: the file is cut short: unexpected EOF
+}
+
+// A feed poller remembers the entries that it has seen.
+func ExampleEntries_feed() {
+	feed := strings.NewReader(`<rss><channel>
+  <item><title>Tea &amp; cake</title><link>https://example.org/menu</link><guid>menu-2</guid></item>
+  <item><title>Tea</title><link>https://example.org/menu</link><guid>menu-1</guid></item>
+</channel></rss>`)
+	seen := map[string]bool{"menu-1": true}
+
+	for e, err := range sitemap.Entries(feed) {
+		if err != nil {
+			fmt.Println(err)
+			break
+		}
+		if key := cmp.Or(e.ID, e.URL); !seen[key] {
+			seen[key] = true
+			fmt.Println("new:", e.Title, e.URL)
+		}
+	}
+	// Output: new: Tea & cake https://example.org/menu
 }

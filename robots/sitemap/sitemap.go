@@ -19,6 +19,10 @@
 // a text sitemap, every line that starts with http:// or https:// is an entry,
 // and other lines are passed over.
 //
+// Of a feed's entry, only the address, title, ID and date are read, and one
+// without an address, as in some podcasts, is passed over. For its text or
+// enclosures, or for a JSON feed, use a feed parser.
+//
 // # What is left to the caller
 //
 // An address is given as the site wrote it. It may be relative, have any
@@ -67,6 +71,15 @@ type Entry struct {
 	// Sitemap reports that URL is a further sitemap, listed in an index,
 	// and not a page.
 	Sitemap bool
+
+	// Title is a feed entry's title, as plain text on one line, or "". It is
+	// cut at about 32 KiB.
+	Title string
+
+	// ID is a feed entry's guid, id or rdf:about, or "". It tells an entry
+	// that is new from one that was seen before, where the URL cannot: entries
+	// may share an address, and an address may change.
+	ID string
 
 	// LastMod is when the page last changed, in UTC, or zero if that is not
 	// given. In a feed it is the time of the update or else of publication.

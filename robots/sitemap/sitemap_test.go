@@ -122,6 +122,9 @@ func TestSpellingsGiveTheSamePages(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			entries, err := parse(t, file)
 			require.NoError(t, err)
+			for i := range entries {
+				entries[i].ID = "" // only some formats have one
+			}
 			assert.Equal(t, []sitemap.Entry{{URL: a, Priority: 0.5}, {URL: b, Priority: 0.5}}, entries)
 		})
 	}

@@ -3,6 +3,7 @@ package sitemap
 import (
 	"bytes"
 	"html"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -45,6 +46,18 @@ func appendUnescaped(dst, text []byte) []byte {
 		}
 		dst, text = appendBounded(dst, []byte(char)), text[n:]
 	}
+}
+
+var htmlTag = regexp.MustCompile(`</?[a-zA-Z][^<>]*>`)
+
+// parseTitle returns plain text on one line, without control characters.
+func parseTitle(text []byte, isHTML bool) string {
+	title := string(text)
+	if isHTML {
+		title = html.UnescapeString(htmlTag.ReplaceAllString(title, ""))
+	}
+	words := strings.FieldsFunc(title, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	return strings.ToValidUTF8(strings.Join(words, " "), "\uFFFD")
 }
 
 func parseChangeFreq(text []byte) ChangeFreq {

@@ -143,6 +143,7 @@ func (p *parser) entry() (Entry, error) {
 		base:     p.baseWithin(p.base),
 		spareURL: p.attr("rdf:about"),
 	}
+	d.ID = d.spareURL
 	if p.kind == startTag {
 		if err := p.children(&d); err != nil {
 			return Entry{}, err
@@ -186,6 +187,8 @@ const (
 	location
 	atomLink
 	guid
+	atomID
+	title
 	modified
 	published
 	frequency
@@ -197,9 +200,11 @@ var sitemapFields = map[string]field{"loc": location, "lastmod": modified, "chan
 var fields = [...]map[string]field{
 	urlSet: sitemapFields,
 	index:  sitemapFields,
-	rss:    {"link": location, "guid": guid, "pubdate": published, "dc:date": published, "atom:updated": modified},
-	// Atom 0.3 has modified and issued.
-	atom: {"link": atomLink, "updated": modified, "modified": modified, "published": published, "issued": published},
+	rss:    {"link": location, "guid": guid, "title": title, "pubdate": published, "dc:date": published, "atom:updated": modified},
+	atom: {
+		"link": atomLink, "id": atomID, "title": title, "updated": modified, "published": published,
+		"modified": modified, "issued": published, // Atom 0.3
+	},
 }
 
 // child reads the child of an entry that the last tag starts.
@@ -213,6 +218,8 @@ func (p *parser) child(d *draft) error {
 	if f == atomLink {
 		p.atomLink(d)
 	}
+	// RFC 4287, 3.1.1.2. The tags of an XHTML title are XML's, and so are not collected.
+	escapedHTML := f == title && (p.attr("type") == "html" || p.attr("mode") == "escaped")
 	if err := p.content(f != ignored); err != nil {
 		return err
 	}
@@ -221,9 +228,16 @@ func (p *parser) child(d *draft) error {
 		if d.URL == "" {
 			d.URL = p.address()
 		}
-	case guid:
-		if isAbsolute(text) {
+	case guid, atomID:
+		if len(p.text) <= maxValue {
+			d.ID = string(text)
+		}
+		if f == guid && isAbsolute(text) {
 			d.spareURL = p.address()
+		}
+	case title:
+		if d.Title == "" {
+			d.Title = parseTitle(text, escapedHTML)
 		}
 	case modified:
 		d.LastMod = parseDate(text)
