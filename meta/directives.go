@@ -52,13 +52,13 @@ type ImagePreview string
 
 // The sizes of an image preview.
 const (
-	PreviewLarge    ImagePreview = "large"    // up to the width of the screen
-	PreviewStandard ImagePreview = "standard" // a thumbnail
-	PreviewNone     ImagePreview = "none"
+	ImagePreviewLarge    ImagePreview = "large"    // up to the width of the screen
+	ImagePreviewStandard ImagePreview = "standard" // a thumbnail
+	ImagePreviewNone     ImagePreview = "none"
 )
 
 // previews runs from the least restrictive to the most.
-var previews = []ImagePreview{PreviewLarge, PreviewStandard, PreviewNone}
+var previews = []ImagePreview{ImagePreviewLarge, ImagePreviewStandard, ImagePreviewNone}
 
 // Usage is what a site says about each use of its content. It is the same type
 // as robots.Usage, so that the two can be merged:
@@ -71,6 +71,7 @@ var previews = []ImagePreview{PreviewLarge, PreviewStandard, PreviewNone}
 //
 //	func (u Usage) Merge(other Usage) Usage // No beats Yes, and Yes beats Unstated
 //	func (u Usage) ContentUsage() string    // as the value of a Content-Usage header
+//	func (u Usage) ContentSignal() string   // as the value of a Content-Signal line
 type Usage = usage.Usage
 
 // Permission is a site's answer about one use. It prints, and is marshalled, as

@@ -5,8 +5,8 @@
 // and links and, on request, its visible text, resources and element ids.
 // [FromHeader] and [FromNode] give the directives alone. The package fetches
 // nothing and withholds nothing: it reports, and the caller obeys, by asking
-// [Directives.CanIndex], [Directives.CanArchive], [Page.Follow] and
-// [Page.Snippet].
+// [Directives.CanIndex], [Directives.CanArchive], [Page.Follow],
+// [Page.Snippet] and [Page.Preview].
 //
 // # Directives
 //

@@ -66,16 +66,18 @@ func ExampleParseResponse() {
 
 // A link checker also asks for the page's resources, and for its ids.
 func ExampleOptions() {
-	const body = `<h1 id="top">Tea</h1><img src="cup.png"><a href="#top">Up</a>`
+	const body = `<h1 id="çay">Tea</h1><img src="cup.png"><a href="#çay">Up</a><a href="https://">Shop</a>`
 	page, err := meta.Parse(strings.NewReader(body), meta.Options{URL: "https://example.org/", Resources: true, IDs: true})
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(page.Resources)
-	fmt.Println(page.Links[0].Fragment, page.IDs)
+	fmt.Println(page.HasFragment(page.Links[0].Fragment), page.HasFragment("coffee"))
+	fmt.Println(page.InvalidLinks)
 	// Output:
 	// [{https://example.org/cup.png image}]
-	// top [top]
+	// true false
+	// [https://]
 }
 
 func ExamplePage_Snippet() {
@@ -106,6 +108,20 @@ func ExamplePage_SnippetText() {
 	// Output:
 	// "Open daily.\nMembers know the back door."
 	// "Open daily.", at most 80 characters at a time
+}
+
+func ExamplePage_Preview() {
+	const body = `<title>Tea | The Shop</title><meta name="robots" content="max-snippet:20">
+		<meta property="og:title" content="Tea"><meta name="twitter:image" content="/cup.png">
+		<meta name="description" content="Black tea from the hills above Rize.">`
+	page, err := meta.Parse(strings.NewReader(body), meta.Options{URL: "https://example.org/tea"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	if page.Directives.CanIndex(time.Now()) {
+		fmt.Printf("%+v\n", page.Preview(200))
+	}
+	// Output: {Title:Tea Description:Black tea from the… Image:https://example.org/cup.png}
 }
 
 func ExampleBlock() {

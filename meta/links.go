@@ -102,6 +102,9 @@ func (l *linkList) end() {
 // resolveAll makes each URL of the page absolute, and drops those that cannot be.
 func (p *parser) resolveAll() {
 	page := p.page
+	if p.hasBase {
+		page.Base = p.base.URL()
+	}
 	for _, url := range []*string{&page.Canonical, &page.OpenGraph.URL, &page.OpenGraph.Image, &page.Refresh.URL} {
 		if *url != "" {
 			p.resolveInPlace(url)
@@ -131,8 +134,10 @@ func (p *parser) resolveLinks() []Link {
 			end = int(l.links[i+1].ref)
 		}
 		text := trimSpace(l.data[raw.text:end])
-		url, ok := p.resolve(l.data[raw.ref:raw.text], len(text))
+		ref := l.data[raw.ref:raw.text]
+		url, ok := p.resolve(ref, len(text))
 		if !ok {
+			p.addInvalidLink(trimSpace(ref))
 			continue
 		}
 		// Each link has a string of its own, so a URL that is kept does not keep the page.
@@ -149,6 +154,15 @@ func (p *parser) resolveLinks() []Link {
 		return nil
 	}
 	return links
+}
+
+// addInvalidLink keeps a reference that did not resolve, unless it is one of
+// another scheme, or merely lacks a base.
+func (p *parser) addInvalidLink(ref []byte) {
+	scheme, _, ok := bytes.Cut(ref, []byte(":"))
+	if ok && (equalFold(scheme, "http") || equalFold(scheme, "https")) && p.urls.spend(itemCost+len(ref)) {
+		p.page.InvalidLinks = append(p.page.InvalidLinks, string(ref))
+	}
 }
 
 // resolve returns a URL with its fragment, in a buffer that the next call reuses.

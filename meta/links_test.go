@@ -110,3 +110,24 @@ func TestResourcesAndIDs(t *testing.T) {
 	page = parseWith(t, text+"words", meta.Options{URL: here})
 	assert.Zero(t, len(page.Resources)+len(page.IDs)+len(page.Blocks), "only on request")
 }
+
+func TestHasFragment(t *testing.T) {
+	const targets = `<p id=tea><p id=çay><p id="a b"><p id=a%20c><p id="50% ş"><a name=old></a><p name=no>`
+	for fragment, want := range map[string]bool{
+		"": true, "top": true, "TOP": true, "tea": true, "çay": true, "%c3%a7ay": true, "a b": true, "a%20c": true,
+		"50% ş": true, "old": true, ":~:text=x": true, "tea:~:text=x": true,
+		"Tea": false, "a+b": false, "no": false, "no:~:text=x": false, "%": false,
+	} {
+		page := parseWith(t, targets+`<a href="#`+fragment+`">`, meta.Options{URL: here, IDs: true})
+		assert.Equal(t, want, page.HasFragment(page.Links[0].Fragment), fragment)
+	}
+}
+
+func TestInvalidLinks(t *testing.T) {
+	const page = `<a href="http://[bad"><a href=" HTTPS:// "><a href="http://a.example:port/"><area href="http://a b/">
+		<a href="mailto:a@a.example"><a href="javascript:x"><a href="http"><a href="https://a.example/">`
+	for _, url := range []string{here, ""} {
+		assert.Equal(t, []string{"http://[bad", "HTTPS://", "http://a.example:port/", "http://a b/"},
+			parseWith(t, page, meta.Options{URL: url}).InvalidLinks)
+	}
+}

@@ -3,6 +3,9 @@ package meta
 import (
 	"encoding/json/v2"
 	"iter"
+	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -10,7 +13,8 @@ import (
 // A Page is what an indexer takes from a document. Its lists are in the order of
 // the document; where there is room for one value, the first wins.
 type Page struct {
-	URL        string     `json:"url,omitzero"` // the page's own address, in normal form
+	URL        string     `json:"url,omitzero"`  // the page's own address, in normal form
+	Base       string     `json:"base,omitzero"` // its <base>, if it has one: what a URL in Tags is relative to
 	Directives Directives `json:"directives,omitzero"`
 
 	Title       string    `json:"title,omitzero"`
@@ -28,6 +32,10 @@ type Page struct {
 	Refresh    Refresh     `json:"refresh,omitzero"`
 	Links      []Link      `json:"links,omitempty"` // repeats and nofollow links too: see Follow
 
+	// InvalidLinks are the links that start with http: or https: and are no
+	// URL, such as "http://example.org:port/", as they are written.
+	InvalidLinks []string `json:"invalid_links,omitempty"`
+
 	Blocks    []Block    `json:"blocks,omitempty"`    // the visible text, with Options.Text
 	Resources []Resource `json:"resources,omitempty"` // with Options.Resources
 	IDs       []string   `json:"ids,omitempty"`       // each id, and name of an <a>, with Options.IDs
@@ -36,8 +44,8 @@ type Page struct {
 // A Link is an <a> or <area> that leads to an http or https URL.
 type Link struct {
 	URL string `json:"url"` // absolute, without its fragment
-	// Fragment is what followed the #, percent-encoded as in a URL. A browser
-	// looks for it among a page's IDs as it is, and then after url.PathUnescape.
+	// Fragment is what followed the #, percent-encoded as in a URL. See
+	// [Page.HasFragment].
 	Fragment string `json:"fragment,omitzero"`
 	// Text is the text inside the link, or else the alt of its image or area.
 	Text string `json:"text,omitzero"`
@@ -62,6 +70,25 @@ func (p *Page) Follow() iter.Seq[Link] {
 	}
 }
 
+// HasFragment reports whether a link to the page with this [Link.Fragment] leads
+// somewhere in a browser: to one of its IDs or, for "" and "top", to its start.
+// The text that a fragment quotes after ":~:" is not looked for. It needs
+// [Options.IDs].
+func (p *Page) HasFragment(fragment string) bool {
+	// HTML's "select the indicated part".
+	fragment, _, _ = strings.Cut(fragment, ":~:")
+	if fragment == "" || slices.Contains(p.IDs, fragment) {
+		return true
+	}
+	decoded := percentEscape.ReplaceAllStringFunc(fragment, func(escape string) string {
+		b, _ := url.PathUnescape(escape) // given the whole, it would refuse a bare "%"
+		return b
+	})
+	return strings.EqualFold(decoded, "top") || slices.Contains(p.IDs, decoded)
+}
+
+var percentEscape = regexp.MustCompile(`%[[:xdigit:]]{2}`)
+
 // A Tag is a <meta> element.
 type Tag struct {
 	Name    string `json:"name"` // its name, property or http-equiv, in lower case
@@ -79,8 +106,8 @@ func (p *Page) Tag(name string) string {
 	return ""
 }
 
-// OpenGraph holds the og: properties that a link preview needs. The others are
-// in [Page.Tags].
+// OpenGraph holds the og: properties that a link preview needs, as the page
+// gives them: [Page.Preview] says what may be shown. The others are in [Page.Tags].
 type OpenGraph struct {
 	Title       string `json:"title,omitzero"`
 	Description string `json:"description,omitzero"`

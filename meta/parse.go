@@ -39,7 +39,8 @@ type Options struct {
 	IDs       bool // also collect what a fragment can point to
 }
 
-// Parse reads an HTML document to its end.
+// Parse reads an HTML document to its end. A body that has no Content-Type and
+// starts like a PDF, an image or an archive is an empty page.
 //
 // The Page is never nil. With an error, it holds what could be read, and may
 // lack a directive. The error wraps the reader's, or [ErrTooLarge], or says

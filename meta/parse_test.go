@@ -57,7 +57,7 @@ func requireSound(t *testing.T, page *meta.Page) {
 	require.Equal(t, page, &back)
 
 	all := append(urls(page.Links), page.Frames...)
-	all = append(all, page.Canonical, page.Refresh.URL, page.OpenGraph.Image, page.OpenGraph.URL)
+	all = append(all, page.Canonical, page.Refresh.URL, page.OpenGraph.Image, page.OpenGraph.URL, page.Base, page.Preview(20).Image)
 	for _, r := range page.Resources {
 		all = append(all, r.URL)
 	}
@@ -68,6 +68,7 @@ func requireSound(t *testing.T, page *meta.Page) {
 		require.NotContains(t, url, "#")
 	}
 	require.LessOrEqual(t, len([]rune(page.Snippet(20))), page.Directives.SnippetLength(20))
+	require.LessOrEqual(t, len([]rune(page.Preview(20).Description)), page.Directives.SnippetLength(20))
 	require.LessOrEqual(t, len(page.SnippetText()), len(page.Text()))
 }
 
@@ -160,7 +161,7 @@ func TestHead(t *testing.T) {
 	assert.Len(t, page.Tags, 10)
 	page.Tags, page.Resources = nil, nil
 	assert.Equal(t, &meta.Page{
-		URL: here, Title: "T", Description: "two lines", Keywords: []string{"a", "b c", "d"}, Language: "tr-TR", Charset: "utf-8",
+		URL: here, Base: site + "/b/", Title: "T", Description: "two lines", Keywords: []string{"a", "b c", "d"}, Language: "tr-TR", Charset: "utf-8",
 		OpenGraph:  meta.OpenGraph{Title: "OG", Description: "two lines", SiteName: "Site", Type: "article", URL: site + "/u", Image: site + "/b/i.png"},
 		Canonical:  site + "/c?a=1&b",
 		Feeds:      []meta.Feed{{URL: site + "/b/rss", Type: "application/rss+xml", Title: "News"}},
@@ -179,7 +180,7 @@ func TestHeaderFillsInForThePage(t *testing.T) {
 		},
 	}}
 	assert.Equal(t, &meta.Page{
-		URL: here, Language: "de", Charset: "windows-1252", Canonical: site + "/dir/c,d",
+		URL: here, Base: site + "/elsewhere/", Language: "de", Charset: "windows-1252", Canonical: site + "/dir/c,d",
 		Refresh:    meta.Refresh{URL: site + "/dir/next", After: 3 * time.Second},
 		Alternates: []meta.Alternate{{URL: site + "/de", Language: "de"}},
 		Feeds:      []meta.Feed{{URL: site + "/feed", Type: "application/atom+xml", Title: `a "b"`}},
@@ -300,6 +301,7 @@ func TestParseResponse(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(`<html lang=x><title>a</title><base href=/b/>` + noindex + `<a href="x?ü#y" rel=ugc>t<img alt=a srcset="a 1x,b"></a>`)
 	f.Add(`<meta charset=shift_jis><p>a<span data-nosnippet>b</span><br><pre> c</pre><svg><title/><a xlink:href=z></svg>`)
+	f.Add("<a href=\"http://[\xff\"><meta name=twitter:image content=i><meta name=description content=d>")
 	f.Add(`<meta http-equiv=refresh content="1;url=x"><link rel=alternate hreflang=x href=y><template><table><td></template>`)
 	f.Fuzz(func(t *testing.T, page string) {
 		requireSound(t, parseWith(t, page, meta.Options{URL: here, Agent: "mybot", Text: true, Resources: true, IDs: true}))

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"net/http"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -70,9 +71,23 @@ func (s *source) open(r io.Reader, contentType string) {
 	s.body = body{r: r, keeping: true, kept: s.body.kept}
 	s.utf8.Reset(&s.body)
 	start, _ := s.utf8.Peek(sniffSize) // the body gives its error again
+	if contentType == "" && isBinary(start) {
+		s.body = body{err: io.EOF, kept: s.body.kept[:0]}
+		start = nil
+	}
 	_, name, certain := charset.DetermineEncoding(start, contentType)
 	s.body.keeping = !certain
 	s.rewind(name)
+}
+
+// isBinary reports whether a body starts as a PDF, an image, an archive or the
+// like does. Text can have a short signature too, as "BMW" has a bitmap's.
+func isBinary(start []byte) bool {
+	if bytes.IndexByte(start, 0) < 0 {
+		return bytes.HasPrefix(start, []byte("%PDF-"))
+	}
+	t := http.DetectContentType(start)
+	return !strings.HasPrefix(t, "text/") && t != "application/octet-stream"
 }
 
 func (s *source) close() {

@@ -61,3 +61,15 @@ func TestABodyCutShortIsAnErrorAndAPage(t *testing.T) {
 		}
 	}
 }
+
+func TestBodyWithoutATypeThatIsNoPage(t *testing.T) {
+	for start, isPage := range map[string]bool{
+		"%PDF-1.7\n": false, "\x89PNG\r\n\x1a\n\x00": false, "PK\x03\x04\x00": false,
+		"BMW": true, "\x00": true, "<html>\x00": true,
+	} {
+		page, err := meta.Parse(strings.NewReader(start+`<a href="https://a.example/">words`), meta.Options{Text: true})
+		require.NoError(t, err)
+		assert.Equal(t, isPage, len(page.Links) > 0, "%q", start)
+		assert.Equal(t, isPage, page.Text() != "", "%q", start)
+	}
+}

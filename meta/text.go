@@ -57,6 +57,11 @@ func (p *Page) Snippet(length int) string {
 	if len(line) == 0 {
 		line = appendWords(line, p.Description, length)
 	}
+	return shorten(line, length)
+}
+
+// shorten returns at most length characters of line.
+func shorten(line []rune, length int) string {
 	if len(line) <= length {
 		return string(line)
 	}
