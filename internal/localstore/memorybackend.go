@@ -63,9 +63,9 @@ func (b *memoryBackend) Status(h *Host[urls], id uint64) Status {
 		return Unknown
 	case u.failed[id]:
 		return Failed
-	case !b.hastening, u.queue.has(id):
+	case !b.hastening, u.queue.find(id) >= 0:
 		return Queued
-	case u.waiting.has(id):
+	case u.waiting.find(id) >= 0:
 		return Waiting
 	}
 	return Done
@@ -102,11 +102,10 @@ func (*memoryBackend) Postpone(h *Host[urls], r driver.Record, until int64) {
 }
 
 func (*memoryBackend) Remove(h *Host[urls], id uint64) driver.Record {
-	p := &h.Data.queue
-	if !p.has(id) {
-		p = h.Data.waiting
+	if at := h.Data.queue.find(id); at >= 0 {
+		return h.Data.queue.remove(at)
 	}
-	return p.remove(p.offsets[id])
+	return h.Data.waiting.remove(h.Data.waiting.find(id))
 }
 
 func (*memoryBackend) Pop(h *Host[urls]) driver.Record        { return h.Data.queue.pop() }

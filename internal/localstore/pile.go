@@ -17,7 +17,8 @@ type pile struct {
 	open bool // that record's run is still in the heap
 	dead int  // bytes of the log that are no longer needed
 
-	offsets map[uint64]int // by ID; nil until has needs it
+	offsets map[uint64]int // by ID; nil until find has been called often
+	scans   int
 }
 
 // The flags of a record in the log.
@@ -78,23 +79,33 @@ func (p *pile) read(at int) (r driver.Record, end int) {
 	return r, end
 }
 
-// has reports whether the pile, which may be nil, holds a record.
-func (p *pile) has(id uint64) bool {
+// scansPerIndex is about how many scans of a log cost as much as indexing it.
+const scansPerIndex = 32
+
+// find returns the offset of a record in the pile, which may be nil, or -1.
+func (p *pile) find(id uint64) int {
 	if p == nil || len(p.log) == 0 {
-		return false
+		return -1
 	}
 	if p.offsets == nil {
-		p.offsets = map[uint64]int{}
-		for at := 0; at < len(p.log); {
-			r, end := p.read(at)
-			if p.log[at]&removed == 0 {
+		if p.scans++; p.scans > scansPerIndex {
+			p.offsets = map[uint64]int{}
+		}
+		for at, end := 0, 0; at < len(p.log); at = end {
+			var r driver.Record
+			switch r, end = p.read(at); {
+			case p.log[at]&removed != 0:
+			case p.offsets != nil:
 				p.offsets[r.ID] = at
+			case r.ID == id:
+				return at
 			}
-			at = end
 		}
 	}
-	_, ok := p.offsets[id]
-	return ok
+	if at, ok := p.offsets[id]; ok {
+		return at
+	}
+	return -1
 }
 
 func (p *pile) pop() driver.Record { return p.remove(p.runs[0].at) }
