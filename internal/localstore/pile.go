@@ -91,15 +91,16 @@ func (p *pile) find(id uint64) int {
 		if p.scans++; p.scans > scansPerIndex {
 			p.offsets = map[uint64]int{}
 		}
-		for at, end := 0, 0; at < len(p.log); at = end {
-			var r driver.Record
-			switch r, end = p.read(at); {
+		for at := 0; at < len(p.log); {
+			r, end := p.read(at)
+			switch {
 			case p.log[at]&removed != 0:
 			case p.offsets != nil:
 				p.offsets[r.ID] = at
 			case r.ID == id:
 				return at
 			}
+			at = end
 		}
 	}
 	if at, ok := p.offsets[id]; ok {
