@@ -13,22 +13,22 @@ const smallBody = 1 << 20
 // read, so all could be waiting for each other's bytes. One at a time may
 // therefore overdraw, and that one always finishes.
 type budget struct {
-	size int
+	size int64
 
 	mu        sync.Mutex // guards what follows
-	used      int
+	used      int64
 	overdrawn bool
 	freed     chan struct{} // closed when bytes come back; nil if nobody waits
 }
 
 // A share is one body's part of a budget.
 type share struct {
-	held      int
+	held      int64
 	overdraws bool
 	waited    bool
 }
 
-func newBudget(size int) *budget { return &budget{size: size} }
+func newBudget(size int64) *budget { return &budget{size: size} }
 
 // awaitRoom holds back new requests while the budget is nearly spent, since an
 // answer that cannot be read keeps its server waiting.
@@ -37,7 +37,7 @@ func (b *budget) awaitRoom(ctx context.Context) error {
 }
 
 // take waits until s may grow by n bytes.
-func (b *budget) take(ctx context.Context, s *share, n int) error {
+func (b *budget) take(ctx context.Context, s *share, n int64) error {
 	return b.await(ctx, func() bool {
 		ceiling := b.size
 		if s.held >= smallBody {

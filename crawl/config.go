@@ -26,7 +26,8 @@ const (
 // Config holds a Crawler's settings. Only Fetch.UserAgent is required. For
 // each limit 0 means the default, and [NoLimit] none.
 type Config struct {
-	// Fetch sets the robot's name, its pace and its guards.
+	// Fetch sets the robot's name, its pace and its guards. A crawl has one
+	// URL of a host in hand at a time, whatever a HostConfig's Concurrency.
 	Fetch fetch.Config
 
 	// Transport is used in place of Fetch, so that the caller's own requests
@@ -50,9 +51,9 @@ type Config struct {
 	// nothing else.
 	SeedsOnly bool
 
-	// SkipSitemaps and SkipFeeds leave out the sitemaps that robots.txt names
+	// DisableSitemaps and DisableFeeds leave out the sitemaps that robots.txt names
 	// and the feeds that pages declare.
-	SkipSitemaps, SkipFeeds bool
+	DisableSitemaps, DisableFeeds bool
 
 	// Page says what to collect from each page besides its directives, title
 	// and links, such as its text. URL, Agent and Header are filled in.
@@ -83,7 +84,7 @@ type Config struct {
 	// BodyBudget is the number of bytes that bodies in memory share. One body
 	// at a time may go beyond it, up to Fetch.MaxBytes, so that any page can
 	// be read. The default is 32 MiB.
-	BodyBudget int
+	BodyBudget int64
 
 	// Logger gets the crawl's events, and those of Fetch and Frontier unless
 	// they have their own. With nil, nothing is logged.
@@ -100,23 +101,12 @@ func (c *Config) resolve() (err error) {
 	case c.Scope < ScopeHost || c.Scope > ScopeAny:
 		return fmt.Errorf("crawl: Config.Scope is %d, which is no Scope", int(c.Scope))
 	}
-	for _, limit := range []struct {
-		name  string
-		value *int
-		def   int
-	}{
-		{"Workers", &c.Workers, defaultWorkers},
-		{"MaxPages", &c.MaxPages, math.MaxInt},
-		{"BodyBudget", &c.BodyBudget, defaultBodyBudget},
-	} {
-		switch v := limit.value; {
-		case *v == 0:
-			*v = limit.def
-		case *v == NoLimit:
-			*v = math.MaxInt
-		case *v < 0:
-			return fmt.Errorf("crawl: Config.%s is %d: want a positive value, 0 for the default, or NoLimit", limit.name, *v)
-		}
+	if err := errors.Join(
+		resolveLimit("Workers", &c.Workers, defaultWorkers),
+		resolveLimit("MaxPages", &c.MaxPages, math.MaxInt),
+		resolveLimit("BodyBudget", &c.BodyBudget, defaultBodyBudget),
+	); err != nil {
+		return err
 	}
 
 	if c.Fetch.Logger == nil {
@@ -137,6 +127,18 @@ func (c *Config) resolve() (err error) {
 	c.Frontier.Group = c.Fetch.Group
 	if c.Continuous && c.Frontier.Horizon == 0 {
 		c.Frontier.Horizon = frontier.Forever
+	}
+	return nil
+}
+
+func resolveLimit[T int | int64](name string, v *T, def T) error {
+	switch {
+	case *v == 0:
+		*v = def
+	case *v == NoLimit:
+		*v = math.MaxInt
+	case *v < 0:
+		return fmt.Errorf("crawl: Config.%s is %d: want a positive value, 0 for the default, or NoLimit", name, *v)
 	}
 	return nil
 }

@@ -87,7 +87,7 @@ func (v *visit) readByType(res *Result, src io.Reader) error {
 func (v *visit) mayBeList(mediaType string) bool {
 	switch mediaType {
 	case "application/rss+xml", "application/atom+xml":
-		return !v.config.SeedsOnly && (!v.config.SkipFeeds || v.task.role == roleSeed)
+		return !v.config.SeedsOnly && (!v.config.DisableFeeds || v.task.role == roleSeed)
 	case "application/xml", "text/xml", "application/gzip", "application/x-gzip":
 		return !v.config.SeedsOnly && v.task.role == roleSeed
 	}

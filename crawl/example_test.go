@@ -13,6 +13,7 @@ import (
 
 	"github.com/nazik-go/nazik/crawl"
 	"github.com/nazik-go/nazik/fetch"
+	"github.com/nazik-go/nazik/frontier"
 	"github.com/nazik-go/nazik/meta"
 )
 
@@ -110,23 +111,34 @@ func ExampleCrawler_linkChecker() {
 	if _, err := c.Add(ctx, site.URL); err != nil {
 		log.Fatal(err)
 	}
-	var foundOn sync.Map
+	var mu sync.Mutex
+	foundOn, broken := map[string][]string{}, map[string]error{}
 	err = c.Run(ctx, func(_ context.Context, r *crawl.Result) error {
-		path := strings.TrimPrefix(r.URL, site.URL)
+		mu.Lock()
+		defer mu.Unlock()
+		// The spellings of one URL share a key, and get one Result between them.
 		for _, link := range r.Links {
-			foundOn.LoadOrStore(link.URL, path)
+			key := frontier.Key(link.URL)
+			foundOn[key] = append(foundOn[key], strings.TrimPrefix(r.URL, site.URL))
 		}
-		if page, _ := foundOn.Load(r.URL); r.Kind == crawl.Failed {
-			fmt.Printf("%s links to %s: %v\n", page, path, r.Err)
+		if r.Kind == crawl.Failed {
+			broken[r.URL] = r.Err
 		}
 		return nil
 	})
 	if err != nil {
 		log.Fatal(err)
 	}
+	for url, err := range broken {
+		fmt.Printf("%s on %s: %v\n", strings.TrimPrefix(url, site.URL), foundOn[frontier.Key(url)], err)
+	}
+	// A host that keeps failing is parked, and its URLs get no Result.
 	stats, err := c.Stats(ctx)
-	fmt.Println(stats.Fetched, "fetched,", len(stats.Failing), "hosts down,", err)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("not checked:", stats.Frontier.Queued+stats.Frontier.Waiting)
 	// Output:
-	// /draft links to /gone: the server answered 404 Not Found
-	// 3 fetched, 0 hosts down, <nil>
+	// /gone on [/draft]: the server answered 404 Not Found
+	// not checked: 0
 }

@@ -170,7 +170,7 @@ func TestSitemapsThatRobotsTxtNames(t *testing.T) {
 		assert.Equal(w, crawl.Failed, got["http://a.test/broken.xml"].Kind)
 		assert.Equal(w, 2, got["http://a.test/listed"].Depth)
 	})
-	for _, c := range []crawl.Config{{SkipSitemaps: true}, {Frontier: frontier.Config{MaxDepth: 1}}} {
+	for _, c := range []crawl.Config{{DisableSitemaps: true}, {Frontier: frontier.Config{MaxDepth: 1}}} {
 		inWorld(t, web, func(w *world) {
 			w.crawl(c, "http://a.test/")
 			w.asked("a.test", "/robots.txt / /broken.xml")
@@ -210,7 +210,7 @@ func TestFeedsListWhatIsNew(t *testing.T) {
 		w.asked("b.test", "")
 	})
 	inWorld(t, web, func(w *world) {
-		w.crawl(crawl.Config{SkipFeeds: true}, "http://a.test/blog/")
+		w.crawl(crawl.Config{DisableFeeds: true}, "http://a.test/blog/")
 		w.asked("a.test", "/robots.txt /blog/ /blog/old /feed")
 	})
 }

@@ -95,7 +95,7 @@ func (v *visit) refusal(err error) error {
 		}
 	}
 	if busy, ok := errors.AsType[*fetch.BusyError](err); ok {
-		v.host.free = busy.Until
+		v.host.free = busy.RetryAt
 		return errNotNow
 	}
 	v.host.failure = err

@@ -134,7 +134,7 @@ func TestFiveFailuresInARowParkAHost(t *testing.T) {
 					assert.True(w, stats.Failing[0].Parked)
 					visits := w.Visits("a.test")
 					assert.Len(w, visits, 7+i)
-					assert.Equal(w, rest, stats.Failing[0].Until.Sub(visits[len(visits)-1].Time))
+					assert.Equal(w, rest, stats.Failing[0].RetryAt.Sub(visits[len(visits)-1].Time))
 					time.Sleep(rest - time.Minute)
 					w.run(c)
 				}

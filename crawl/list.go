@@ -27,7 +27,7 @@ func (v *visit) followList(url string, t task, priority int) {
 
 // followSitemaps queues those that the origin's robots.txt names, wherever they are.
 func (v *visit) followSitemaps() error {
-	if v.config.SeedsOnly || v.config.SkipSitemaps || !v.judge.covers(v.lease.URL) {
+	if v.config.SeedsOnly || v.config.DisableSitemaps || !v.judge.covers(v.lease.URL) {
 		return nil
 	}
 	file, err := v.transport.Robots(v.ctx, v.lease.URL)
@@ -47,7 +47,7 @@ func (v *visit) followSitemaps() error {
 // declares its own feed first, and then one for each page's comments, which
 // would double the requests and name nothing new.
 func (v *visit) followFeeds(page *meta.Page) {
-	if v.config.SkipFeeds || !v.judge.coversHost(v.lease.URL) {
+	if v.config.DisableFeeds || !v.judge.coversHost(v.lease.URL) {
 		return
 	}
 	for i, feed := range page.Feeds {

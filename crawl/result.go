@@ -18,7 +18,8 @@ const (
 	// Fetched means an answer with a 2xx status.
 	Fetched Kind = iota + 1
 	// Redirected means that the URL points to Result.Location, which is
-	// queued like a link.
+	// queued like a link. URLs that redirect in a circle all end so, since
+	// each is taken once.
 	Redirected
 	// Unchanged means that a revisit found what the last visit did.
 	Unchanged

@@ -38,13 +38,14 @@ type Stats struct {
 // A FailingHost is a host that rests after a network error, a 429 or a 5xx.
 // Its URLs stay queued.
 type FailingHost struct {
-	Host  string
-	Err   error     // the last failure
-	Until time.Time // when it is tried again
+	Host    string
+	Err     error     // the last failure
+	RetryAt time.Time // when it is tried again
 
 	// Parked is set after five failures in a row, and at once for a name that
 	// does not exist. The rest is then ten minutes, and doubles with each
-	// further failure, up to a day.
+	// further failure, up to a day. That is beyond the frontier's default
+	// horizon, so the host is among its ParkedHosts too.
 	Parked bool
 }
 

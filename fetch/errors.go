@@ -71,12 +71,12 @@ func (e *RobotsError) Unwrap() error { return e.Err }
 // after [Config.MaxWait] or its context's deadline, because [Config.MaxWaiters]
 // others are waiting, or because it was made [WithoutWait].
 type BusyError struct {
-	Host  string    // as [Transport.Host] gives it
-	Until time.Time // when the host should be free: an estimate, in the future
+	Host    string    // as [Transport.HostKey] gives it
+	RetryAt time.Time // when the host should be free: an estimate, in the future
 }
 
 func (e *BusyError) Error() string {
-	return fmt.Sprintf("fetch: host %q is busy until %s", e.Host, e.Until.Add(time.Second-1).Format(time.RFC3339))
+	return fmt.Sprintf("fetch: host %q is busy until %s", e.Host, e.RetryAt.Add(time.Second-1).Format(time.RFC3339))
 }
 
 // Is reports whether target is [ErrBusy].

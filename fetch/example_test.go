@@ -102,6 +102,8 @@ func Example_linkChecker() {
 
 // A service that previews URLs from strangers gives each a deadline, which
 // covers robots.txt, the queue and every redirect, and reads only the start.
+// Each redirect within a host waits for the Delay. A Crawl-delay that passes the
+// deadline gives ErrBusy at once, which is a 503 for the service's own caller.
 func Example_linkPreview() {
 	site := startSite()
 	defer site.Close()
@@ -143,14 +145,16 @@ func Example_linkPreview() {
 	// true
 }
 
-// A feed poller keeps its validators and what it knows of the host, so that a
+// A feed poller keeps its validators and what it knows of its hosts, so that a
 // new run fetches neither robots.txt nor an unchanged feed, and keeps the pace.
+// Validators do not follow a redirect to another origin, even from http to
+// https: when a feed has moved for good, poll resp.Request.URL from then on.
 func ExampleValidators() {
 	site := startSite()
 	defer site.Close()
 	type memory struct {
 		Validators fetch.Validators
-		Host       []byte
+		Hosts      map[string][]byte
 	}
 
 	run := func(url string, saved []byte) ([]byte, error) {
@@ -162,8 +166,10 @@ func ExampleValidators() {
 		if err != nil {
 			return nil, err
 		}
-		if err := t.ImportHost(t.Host(url), m.Host); err != nil {
-			return nil, err
+		for host, state := range m.Hosts {
+			if err := t.ImportHost(host, state); err != nil {
+				return nil, err
+			}
 		}
 		req, err := http.NewRequest(http.MethodGet, url, nil)
 		if err != nil {
@@ -181,7 +187,10 @@ func ExampleValidators() {
 		}
 		fmt.Printf("%s %q, requests: %d\n", resp.Status, feed, t.Stats().Requests)
 		m.Validators.Update(resp)
-		m.Host = t.ExportHost(t.Host(url))
+		m.Hosts = map[string][]byte{}
+		for _, host := range t.Hosts() {
+			m.Hosts[host] = t.ExportHost(host)
+		}
 		return json.Marshal(m)
 	}
 
@@ -234,7 +243,7 @@ func ExampleConfig() {
 		log.Fatal(err)
 	}
 	for _, url := range []string{"https://shop.example.com/", "https://www.example.org/"} {
-		host := t.Host(url)
+		host := t.HostKey(url)
 		fmt.Println(host, t.HostStats(host).Gap)
 	}
 	// Output:
@@ -256,7 +265,7 @@ func ExampleWithoutWait() {
 	for range 2 {
 		resp, err := client.Do(req)
 		if busy, ok := errors.AsType[*fetch.BusyError](err); ok {
-			fmt.Println("come back in", time.Until(busy.Until).Round(time.Hour))
+			fmt.Println("come back in", time.Until(busy.RetryAt).Round(time.Hour))
 		} else if err == nil {
 			resp.Body.Close()
 			fmt.Println(resp.Status)

@@ -105,7 +105,7 @@ func (h *host) expected(now time.Time, ahead int, page *origin) time.Time {
 }
 
 func (h *host) busy(now time.Time, ahead int, page *origin) *BusyError {
-	return &BusyError{Host: h.key, Until: later(h.expected(now, ahead, page), now.Add(soon))}
+	return &BusyError{Host: h.key, RetryAt: later(h.expected(now, ahead, page), now.Add(soon))}
 }
 
 // took records how long an answer took. A slow one counts at once, and a quick

@@ -270,8 +270,8 @@ func TestGroup(t *testing.T) {
 		r.all("https://www.a.test/1", "https://shop.a.test/2", "https://www.a.test/3")
 		assert.ErrorIs(w, r.try(w.Context(), "https://shop.a.test/1"), ErrDisallowed, "each origin keeps its own file")
 		w.saw("0s www.a.test/robots.txt", "0s www.a.test/1", "2s shop.a.test/robots.txt", "2s shop.a.test/2", "4s www.a.test/3")
-		assert.Equal(w, "a.test", r.Host("https://SHOP.a.test:1/"))
-		assert.Empty(w, r.Host("mailto:x@a.test"))
+		assert.Equal(w, "a.test", r.HostKey("https://SHOP.a.test:1/"))
+		assert.Empty(w, r.HostKey("mailto:x@a.test"))
 	})
 }
 

@@ -35,7 +35,7 @@ func (c *rateCap) wait(ctx context.Context, host string, limit time.Time) error 
 	}
 	wait := min((owed-tokens)/float64(c.limiter.Limit()), longestWait.Seconds())
 	if at := now.Add(time.Duration(wait * float64(time.Second))); wait > 0 && !limit.IsZero() && at.After(limit) {
-		return &BusyError{Host: host, Until: later(at, now.Add(soon))}
+		return &BusyError{Host: host, RetryAt: later(at, now.Add(soon))}
 	}
 
 	select {
@@ -50,5 +50,5 @@ func (c *rateCap) wait(ctx context.Context, host string, limit time.Time) error 
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	}
-	return &BusyError{Host: host, Until: time.Now().Add(soon)} // the deadline comes first
+	return &BusyError{Host: host, RetryAt: time.Now().Add(soon)} // the deadline comes first
 }

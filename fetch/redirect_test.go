@@ -168,3 +168,12 @@ func TestLocationIsReadAsABrowserDoes(t *testing.T) {
 		}
 	})
 }
+
+func TestHostsIncludeThoseThatRedirectsLedTo(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.handle("b.test/old", redirect("http://a.test/new"))
+		r := w.robot(Config{})
+		r.get("http://b.test/old")
+		assert.Equal(w, []string{"a.test", "b.test"}, r.Hosts())
+	})
+}

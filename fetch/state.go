@@ -86,7 +86,7 @@ func (t *Transport) agents() string {
 }
 
 // ExportHost returns what t knows of a host, given its key from
-// [Transport.Host]: our rules and the sitemaps of its origins, its pace, when
+// [Transport.HostKey]: our rules and the sitemaps of its origins, its pace, when
 // it is free, and its failures. It returns nil if it knows nothing. The bytes
 // carry a version, and are meant for [Transport.ImportHost] in a later run or
 // on another machine. [HostStats.Revision] says when they are worth storing.

@@ -1,6 +1,10 @@
 package fetch
 
-import "time"
+import (
+	"maps"
+	"slices"
+	"time"
+)
 
 // Counts says what has happened, to one host or to all.
 type Counts struct {
@@ -58,7 +62,17 @@ func (t *Transport) Stats() Stats {
 	return Stats{Counts: t.counts, Hosts: len(t.cache.hosts), CacheBytes: t.cache.bytes}
 }
 
-// HostStats returns how a host stands, given its key from [Transport.Host].
+// Hosts returns the keys of the hosts in the cache, sorted. Redirects can lead
+// to hosts that the caller never named.
+func (t *Transport) Hosts() []string {
+	t.mu.Lock()
+	hosts := slices.Collect(maps.Keys(t.cache.hosts))
+	t.mu.Unlock()
+	slices.Sort(hosts)
+	return hosts
+}
+
+// HostStats returns how a host stands, given its key from [Transport.HostKey].
 func (t *Transport) HostStats(host string) HostStats {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -92,9 +92,9 @@ func (t *Transport) Client() *http.Client {
 // or limit that is lifted reads as [NoDelay] or [NoLimit].
 func (t *Transport) Config() Config { return t.config.clone() }
 
-// Host returns the key that a URL is paced under: [HostOf], then
+// HostKey returns the key that a URL is paced under: [HostOf], then
 // [Config.Group]. It returns "" for anything but an http or https URL.
-func (t *Transport) Host(url string) string {
+func (t *Transport) HostKey(url string) string {
 	if name := HostOf(url); name != "" {
 		return t.config.group(name)
 	}

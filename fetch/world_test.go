@@ -219,8 +219,8 @@ func (w *world) busy(err error) time.Duration {
 	var busy *BusyError
 	require.ErrorAs(w, err, &busy)
 	assert.ErrorIs(w, err, ErrBusy)
-	assert.True(w, busy.Until.After(time.Now()), "Until is in the future")
-	return busy.Until.Sub(w.start)
+	assert.True(w, busy.RetryAt.After(time.Now()), "RetryAt is in the future")
+	return busy.RetryAt.Sub(w.start)
 }
 
 func (w *world) within(d time.Duration) context.Context {

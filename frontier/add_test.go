@@ -109,7 +109,7 @@ func TestHasten(t *testing.T) {
 		assert.Equal(t, "v", string(l.Validators))
 		require.NoError(t, l.Done(ctx, outcome{}))
 		l = r.nextAfter(0, "a/done")
-		assert.True(t, l.Revisit)
+		assert.True(t, l.Visited)
 		require.NoError(t, l.Done(ctx, outcome{}))
 		assert.Equal(t, []string{"a/queued", "a/failed", "a/new", "a/high", "a/first"}, r.drain())
 	})

@@ -81,7 +81,7 @@ func ExampleRevisit() {
 	_ = lease.Done(ctx, frontier.Outcome{Revisit: frontier.Changed, Validators: []byte(`"v1"`)})
 
 	lease, _ = f.Next(ctx)
-	fmt.Printf("%s %t %s\n", lease.URL, lease.Revisit, lease.Validators)
+	fmt.Printf("%s %t %s\n", lease.URL, lease.Visited, lease.Validators)
 	// Output: https://a.example/feed true "v1"
 }
 

@@ -26,8 +26,8 @@ type Lease struct {
 	// Tries counts the earlier tries of the URL since it was added or last done.
 	Tries int
 
-	// Revisit says that the URL has been done before.
-	Revisit bool
+	// Visited says that the URL has been done before.
+	Visited bool
 
 	// Validators are those of the Done that asked for this revisit.
 	Validators []byte
@@ -61,7 +61,7 @@ func (f *Frontier) newLease(a answer, v visit) *Lease {
 	end := a.asked.Add(f.config.LeaseTime)
 	return &Lease{
 		Item: v.Item, Host: a.Host, HostState: a.HostState, Tries: v.tries,
-		Revisit: a.Visited, Validators: v.validators, Interrupted: a.Interrupted, Expires: end,
+		Visited: a.Visited, Validators: v.validators, Interrupted: a.Interrupted, Expires: end,
 		frontier: f, host: a.Host, token: a.Token, record: a.Record, end: end,
 	}
 }

@@ -76,7 +76,7 @@ func TestReleaseCostsNothing(t *testing.T) {
 
 		require.NoError(t, l.Release(t.Context(), outcome{Due: time.Now().Add(time.Minute)}))
 		require.NoError(t, r.nextAfter(0, "a/2").Done(t.Context(), outcome{}))
-		assert.False(t, r.nextAfter(time.Minute, "a/1").Revisit)
+		assert.False(t, r.nextAfter(time.Minute, "a/1").Visited)
 	})
 }
 
@@ -97,7 +97,7 @@ func TestRevisits(t *testing.T) {
 	both(t, c, func(t *testing.T, r rig) {
 		r.add("a/1")
 		l := r.next()
-		assert.False(t, l.Revisit)
+		assert.False(t, l.Visited)
 		const changed, unchanged = frontier.Changed, frontier.Unchanged
 		for i, step := range []struct {
 			was     frontier.Revisit
@@ -111,7 +111,7 @@ func TestRevisits(t *testing.T) {
 
 			require.NoError(t, l.Retry(t.Context(), outcome{}))
 			l = r.next()
-			assert.True(t, l.Revisit)
+			assert.True(t, l.Visited)
 			assert.Equal(t, validators, l.Validators)
 		}
 		assert.ErrorContains(t, l.Done(t.Context(), outcome{Validators: make([]byte, 64<<10+1)}), "Validators")

@@ -109,7 +109,7 @@ func (p *report) write(ctx context.Context, w io.Writer, c *crawl.Crawler, stopp
 	}
 	for _, h := range s.Failing[:min(len(s.Failing), listed)] {
 		if h.Parked {
-			say("  %s is parked until %s: %v", h.Host, h.Until.Format(time.DateTime), h.Err)
+			say("  %s is parked until %s: %v", h.Host, h.RetryAt.Format(time.DateTime), h.Err)
 		}
 	}
 

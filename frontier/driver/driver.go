@@ -43,9 +43,9 @@ const (
 	// the present, it fits in 64 bits of nanoseconds since 1970.
 	MaxDuration = 100 * 365 * 24 * time.Hour
 
-	// DueRevisits is the most waiting URLs that one claim moves into the
+	// MaxDueRevisits is the most waiting URLs that one claim moves into the
 	// queue, which bounds its work after a long stop.
-	DueRevisits = 32
+	MaxDueRevisits = 32
 )
 
 var (
@@ -75,7 +75,7 @@ type Store interface {
 	// the record that it held and with Lapses one higher. A store that knows
 	// the holders to be gone, as when it opens a file, expires their leases.
 	//
-	// For a host that is due, Take first moves up to [DueRevisits] waiting
+	// For a host that is due, Take first moves up to [MaxDueRevisits] waiting
 	// URLs whose time has come, the earliest first, to the back of their
 	// priorities. It then claims the first record of the queue.
 	//

@@ -75,7 +75,7 @@ func (s *Store) takes(r driver.Request, token uint64) []*op {
 	var ops []*op
 	for i, sh := range due[:min(len(due), r.Max)] {
 		n := min((r.Max+len(due)-1-i)/len(due), maxWeight)
-		o := sh.op("take", n, micros(r.LeaseTime), tokenText(token), driver.DueRevisits)
+		o := sh.op("take", n, micros(r.LeaseTime), tokenText(token), driver.MaxDueRevisits)
 		o.weight = n
 		ops = append(ops, o)
 	}

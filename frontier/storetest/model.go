@@ -132,7 +132,7 @@ func (m *model) claim(name string, token uint64) driver.Claim {
 	if h.expired {
 		h.lapses++
 	} else {
-		n := min(len(h.due), driver.DueRevisits)
+		n := min(len(h.due), driver.MaxDueRevisits)
 		for _, r := range h.due[:n] {
 			h.push(r, false)
 		}

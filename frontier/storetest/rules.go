@@ -78,7 +78,7 @@ func (s *suite) revisitsByTime() {
 func (s *suite) manyRevisits() { s.revisitsAfter(2 * short) }
 
 func (s *suite) revisitsAfter(after time.Duration) {
-	const n = 2*driver.DueRevisits + 5
+	const n = 2*driver.MaxDueRevisits + 5
 	for id := range uint64(n) {
 		s.put("a", record(id))
 	}
@@ -100,7 +100,7 @@ func (s *suite) revisitsAfter(after time.Duration) {
 	for id := range uint64(n) {
 		c := s.next(long)
 		equal(s, "the revisit", c.Record, record(id))
-		equal(s, "still waiting", s.stats().Waiting, max(n-int(id+1)*driver.DueRevisits, 0))
+		equal(s, "still waiting", s.stats().Waiting, max(n-int(id+1)*driver.MaxDueRevisits, 0))
 		s.ok(s.finish(report(c, driver.Done)))
 	}
 }

@@ -81,7 +81,7 @@ func (w crawlWeb) base() *http.Transport {
 func (w crawlWeb) withNazik(b *testing.B) int64 {
 	c, err := crawl.New(crawl.Config{
 		Fetch:  fetch.Config{UserAgent: crawlAgent, Delay: fetch.NoDelay, AllowPrivate: true, Base: w.base()},
-		Filter: func(_, url string) bool { return crawlWants(url) }, SkipFeeds: true, IgnoreDirectives: true,
+		Filter: func(_, url string) bool { return crawlWants(url) }, DisableFeeds: true, IgnoreDirectives: true,
 	})
 	require.NoError(b, err)
 	defer c.Close()

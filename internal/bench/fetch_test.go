@@ -182,7 +182,7 @@ func BenchmarkFetchCalls(b *testing.B) {
 		return err
 	})
 	run("Rules", func() error { _, err := t.Rules(b.Context(), url); return err })
-	run("Host", func() error { t.Host(url); return nil })
+	run("HostKey", func() error { t.HostKey(url); return nil })
 	run("HostStats", func() error { t.HostStats(host); return nil })
 	run("ExportHost", func() error { t.ExportHost(host); return nil })
 	run("ImportHost/known", func() error { return t.ImportHost(host, state) })

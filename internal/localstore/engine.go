@@ -139,7 +139,7 @@ func (e *Engine[D]) Due() bool {
 // hold moves the next URL of a due host into its lease.
 func (e *Engine[D]) hold(h *Host[D], now, expires int64) {
 	before := h.Counts
-	for n := 0; n < driver.DueRevisits && h.Waiting > 0 && h.Revisit <= now; n++ {
+	for n := 0; n < driver.MaxDueRevisits && h.Waiting > 0 && h.Revisit <= now; n++ {
 		e.backend.Push(h, e.backend.PopWaiting(h), false)
 		h.Queued++
 		e.stopWaiting(h)
