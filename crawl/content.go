@@ -51,6 +51,7 @@ func (v *visit) read(res *Result, resp *http.Response) error {
 	// A body that runs into the time limit of its own accord never ends, and
 	// would take as long again.
 	if errors.Is(src.err, context.DeadlineExceeded) && src.read > 0 && !v.body.share.waited {
+		v.host.failure = src.err
 		return src.err
 	}
 	return v.refusal(src.err)
@@ -59,12 +60,18 @@ func (v *visit) read(res *Result, resp *http.Response) error {
 func (v *visit) readByType(res *Result, src io.Reader) error {
 	contentType := res.Header.Get("Content-Type")
 	isHTML := meta.IsHTML(contentType)
-	if res.List && isHTML && v.judge.covers(res.URL) {
+	if contentType == "" || res.List && isHTML {
+		buffered := bufio.NewReader(src)
+		start, _ := buffered.Peek(512) // the body gives its error again
+		sniffed := http.DetectContentType(start)
+		if src = buffered; contentType == "" && !strings.HasPrefix(sniffed, "text/") {
+			contentType, isHTML = sniffed, false
+		}
 		// Sitemaps are served under any type, but a missing one is often
 		// redirected to a page, which would be lost if it were read as a list.
-		buffered := bufio.NewReader(src)
-		start, _ := buffered.Peek(512)
-		src, res.List = buffered, !strings.HasPrefix(http.DetectContentType(start), "text/html")
+		if strings.HasPrefix(sniffed, "text/html") && v.judge.covers(res.URL) {
+			res.List = false
+		}
 	}
 	if isHTML && !res.List {
 		return v.readPage(res, src)

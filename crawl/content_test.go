@@ -113,10 +113,12 @@ func stream(contentType string, piece int, tick time.Duration, sent *atomic.Int6
 func TestWhatIsNotHTMLIsDownloadedOnlyOnRequest(t *testing.T) {
 	var sent atomic.Int64
 	inWorld(t, sites{
-		"a.test/":     links("/film", "/pdf", "/kept"),
-		"a.test/film": stream("video/mp4", 1024, time.Second, &sent),
-		"a.test/pdf":  typed("Application/PDF; x=y", "%PDF"),
-		"a.test/kept": typed("application/pdf", "%PDF", "X-Robots-Tag", "noarchive"),
+		"a.test/":              links("/film", "/pdf", "/kept", "/untyped-image", "/untyped-page"),
+		"a.test/untyped-image": typed("", "GIF89a"),
+		"a.test/untyped-page":  typed("", "<p>"),
+		"a.test/film":          stream("video/mp4", 1024, time.Second, &sent),
+		"a.test/pdf":           typed("Application/PDF; x=y", "%PDF"),
+		"a.test/kept":          typed("application/pdf", "%PDF", "X-Robots-Tag", "noarchive"),
 	}, func(w *world) {
 		bodies := map[string]string{}
 		c := w.crawler(crawl.Config{Download: func(t string) bool { return t == "application/pdf" }}, "http://a.test/")
@@ -126,6 +128,8 @@ func TestWhatIsNotHTMLIsDownloadedOnlyOnRequest(t *testing.T) {
 			return nil
 		}))
 		assert.Equal(w, "fetched %PDF <nil>", bodies["http://a.test/pdf"])
+		assert.Equal(w, "fetched <p> <nil>", bodies["http://a.test/untyped-page"])
+		assert.Contains(w, bodies["http://a.test/untyped-image"], "Config.Download")
 		assert.Contains(w, bodies["http://a.test/kept"], "noarchive")
 		assert.Regexp(w, "^fetched .*Config.Download", bodies["http://a.test/film"])
 		assert.EqualValues(w, 1, sent.Load())

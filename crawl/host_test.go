@@ -208,3 +208,15 @@ func TestNameThatDoesNotExistIsParkedAtOnce(t *testing.T) {
 		assert.Zero(w, time.Since(began))
 	})
 }
+
+func TestPagesThatHangParkTheirHost(t *testing.T) {
+	inWorld(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if tenPages(nil)(w, r); r.URL.Path != "/" && r.URL.Path != "/robots.txt" {
+			_ = http.NewResponseController(w).Flush()
+			<-r.Context().Done()
+		}
+	}), func(w *world) {
+		_, stats := w.crawl(crawl.Config{}, "http://a.test/")
+		assert.Equal(w, []int{5, 5}, []int{stats.Failed, stats.Frontier.ParkedURLs})
+	})
+}

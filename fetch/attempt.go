@@ -28,6 +28,8 @@ type attempt struct {
 	leash    *leash      // is a's only until done
 	unfollow func() bool // stops the caller's context from pulling it
 
+	earlierFailures int // the host's, before this answer; Transport.mu guards it
+
 	// net/http's hooks use these, some from goroutines of its own.
 	reached atomic.Bool  // it has dialled, or taken a connection
 	proxied atomic.Bool  // its dial is to a proxy
@@ -130,6 +132,7 @@ func (a *attempt) record(v *visit, resp *http.Response, err error, now time.Time
 	if err == nil || written {
 		h.took(now.Sub(a.start)-time.Duration(a.setUp.Load()), failed || err != nil)
 	}
+	a.earlierFailures = h.failures
 	if failed {
 		t.failLocked(h, now)
 	} else if err == nil && !v.robots && h.failures > 0 {
@@ -232,6 +235,8 @@ func (a *attempt) releaseLocked(failure error) {
 	}
 	a.released = true
 	if failure != nil {
+		// An answer that breaks off has not ended the row of failures after all.
+		h.failures = max(h.failures-1, a.earlierFailures)
 		t.failLocked(h, time.Now())
 	}
 	t.releaseLocked(a.slot)

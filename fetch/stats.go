@@ -46,7 +46,8 @@ type HostStats struct {
 	Free     time.Time     // when a new request could go: now, or an estimate
 
 	// Failures counts the network errors, timeouts, 429s and 5xx in a row, of
-	// pages and of robots.txt. Any other answer for a page resets it.
+	// pages and of robots.txt. Any other answer for a page resets it, unless
+	// its body then breaks off.
 	Failures int
 
 	// Revision changes when [Transport.ExportHost] has something new that is
