@@ -56,7 +56,6 @@ func (v *visit) followPage(page *meta.Page) error {
 	}
 	// Feeds come first, since a plain link to one would take its place.
 	v.followFeeds(page)
-	v.links = slices.Grow(v.links, len(page.Links))
 	links, previous := page.Follow(), ""
 	if v.config.IgnoreDirectives {
 		links = slices.Values(page.Links)

@@ -82,6 +82,11 @@ func (l *lexer) next() html.TokenType {
 		l.resume(l.rawNext, nil)
 	}
 	l.rawText, l.rawNext, l.piece, l.dropped = l.rawNext, nil, false, 0
+	if l.tagByTag {
+		if kind, ok := l.takePlainTag(); ok {
+			return kind
+		}
+	}
 	for {
 		kind := l.z.Next()
 		if l.raw = l.z.Raw(); !l.overlong {

@@ -1,11 +1,16 @@
 package meta
 
-import "bytes"
+import (
+	"bytes"
+
+	"golang.org/x/net/html"
+)
 
 // The tokenizer takes a call for each byte and an allocation for each attribute,
 // and most of a page is scripts, or markup that says nothing of its head and
-// links. The lexer passes over what is surely so, and leaves the rest, and every
-// doubt, to the tokenizer. FuzzLexer holds the result equal to reading it all.
+// links. The lexer passes over what is surely so, takes plain tags as they stand,
+// and leaves the rest, and every doubt, to the tokenizer. FuzzLexer holds the
+// result equal to reading it all.
 
 // skipRawText passes over as much of el's content as cannot end it.
 func (l *lexer) skipRawText(el *element) {
@@ -20,6 +25,40 @@ func (l *lexer) skipPlain() {
 	if l.rawNext == nil && len(l.z.Buffered()) == 0 {
 		l.skip(plainLength)
 	}
+}
+
+// takePlainTag makes the next bytes the current token if they are a whole tag
+// that has nothing to unescape and starts no raw text.
+func (l *lexer) takePlainTag() (kind html.TokenType, ok bool) {
+	if l.rawText != nil || len(l.pending) > 0 || len(l.z.Buffered()) > 0 {
+		return 0, false
+	}
+	ahead, _ := l.ahead() // the tokenizer meets an error too
+	el, isEnd, afterName := startOfTag(ahead)
+	if el == nil || el.is(rawText) {
+		return 0, false
+	}
+	rest, selfClosing, ok := afterTag(afterName)
+	tag := ahead[:len(ahead)-len(rest)]
+	switch {
+	case !ok || needsUnescaping(tag):
+		return 0, false
+	case isEnd:
+		kind = html.EndTagToken
+	case selfClosing:
+		kind = html.SelfClosingTagToken
+	case tag[len(tag)-2] == '/': // the end of a value without quotes
+		return 0, false
+	default:
+		kind = html.StartTagToken
+	}
+	l.raw = tag
+	l.advance(len(tag))
+	return kind, true
+}
+
+func needsUnescaping(tag []byte) bool {
+	return bytes.IndexByte(tag, '&') >= 0 || bytes.IndexByte(tag, '\r') >= 0 || bytes.IndexByte(tag, 0) >= 0
 }
 
 // skip drops bytes from the source for as long as length takes all that it is shown.
@@ -59,21 +98,11 @@ func plainLength(s []byte) int {
 			}
 			at += i
 		}
-		if len(s)-at < len("</p>") {
+		el, isEnd, afterName := startOfTag(s[at:])
+		if el == nil || !isEnd && el.is(wanted|rawText) {
 			return at
 		}
-		name, isEnd := s[at+1:], s[at+1] == '/'
-		if isEnd {
-			name = name[1:]
-		}
-		if toLower(name[0])-'a' >= 26 {
-			return at
-		}
-		el, n := lookup(name)
-		if !isEnd && el.is(wanted|rawText) {
-			return at
-		}
-		rest, ok := afterTag(name[n:])
+		rest, _, ok := afterTag(afterName)
 		if !ok {
 			return at
 		}
@@ -81,23 +110,39 @@ func plainLength(s []byte) int {
 	}
 }
 
+// startOfTag reads a tag's name. The element is nil if s does not surely start a tag.
+func startOfTag(s []byte) (el *element, isEnd bool, afterName []byte) {
+	if len(s) < len("</p>") || s[0] != '<' {
+		return nil, false, nil
+	}
+	name, isEnd := s[1:], s[1] == '/'
+	if isEnd {
+		name = name[1:]
+	}
+	if toLower(name[0])-'a' >= 26 {
+		return nil, false, nil
+	}
+	el, n := lookup(name)
+	return el, isEnd, name[n:]
+}
+
 // afterTag takes what follows a tag's name and returns what follows the tag. It
 // reports false if the tag does not end in s, or an = in it may start a name.
-func afterTag(s []byte) (rest []byte, ok bool) {
+func afterTag(s []byte) (rest []byte, selfClosing, ok bool) {
 	for {
 		if rest = skipUntil(s, equals|closeAngle); len(rest) == 0 {
-			return nil, false
+			return nil, false, false
 		}
 		if rest[0] == '>' {
-			return rest[1:], true
+			return rest[1:], len(rest) < len(s) && s[len(s)-len(rest)-1] == '/', true
 		}
 		if len(rest) == len(s) || is(s[len(s)-len(rest)-1], space|slash) {
-			return nil, false
+			return nil, false, false
 		}
 		if s = skip(rest[1:], space); len(s) == 0 || !is(s[0], quote) {
 			s = skipUntil(s, space|closeAngle)
 		} else if _, s, ok = bytes.Cut(s[1:], s[:1]); !ok {
-			return nil, false
+			return nil, false, false
 		}
 	}
 }
