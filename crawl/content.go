@@ -17,10 +17,11 @@ import (
 
 // A source is a response's body, which remembers how reading it went.
 type source struct {
-	body io.Reader
-	sum  hash.Hash // nil unless the URL will be revisited
-	read int
-	err  error
+	body  io.Reader
+	sum   hash.Hash // nil unless the URL will be revisited
+	read  int
+	ended bool
+	err   error
 }
 
 func (s *source) Read(p []byte) (int, error) {
@@ -29,7 +30,9 @@ func (s *source) Read(p []byte) (int, error) {
 	if s.sum != nil {
 		s.sum.Write(p[:n])
 	}
-	if err != nil && err != io.EOF {
+	if err == io.EOF {
+		s.ended = true
+	} else if err != nil {
 		s.err = err
 	}
 	return n, err
@@ -43,7 +46,8 @@ func (v *visit) read(res *Result, resp *http.Response) error {
 	}
 	err := v.readByType(res, src)
 	if src.err == nil {
-		if src.sum != nil && src.read > 0 {
+		// The start of a body that was only sniffed says nothing of the rest.
+		if src.sum != nil && src.read > 0 && (src.ended || res.List) {
 			v.next.Sum = src.sum.Sum(nil)[:sumSize]
 		}
 		return err

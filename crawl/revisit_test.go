@@ -27,6 +27,7 @@ func tagged(body string, header ...string) http.HandlerFunc {
 
 func TestContinuousCrawlReportsEachVisit(t *testing.T) {
 	const noIndex = "<meta name=robots content=noindex>"
+	gif := "GIF89a" + strings.Repeat("x", 10_000)
 	hidden := []string{"X-Robots-Tag", "noindex"}
 	for name, c := range map[string]struct {
 		pages []http.HandlerFunc
@@ -42,6 +43,7 @@ func TestContinuousCrawlReportsEachVisit(t *testing.T) {
 		"304 keeps directives": {[]http.HandlerFunc{tagged(noIndex)}, "200:noindex 304:unchanged:noindex"},
 		"header adds noindex":  {[]http.HandlerFunc{tagged("1"), tagged("1", hidden...)}, "200 304:unchanged:noindex"},
 		"header lifts noindex": {[]http.HandlerFunc{tagged("1", hidden...), tagged("1")}, "200:noindex 304:unchanged:noindex 200:changed"},
+		"only sniffed":         {[]http.HandlerFunc{typed("", gif+"1", "ETag", `"a"`), typed("", gif+"2", "ETag", `"b"`)}, "200 200:changed 200:unchanged"},
 		"not downloaded":       {[]http.HandlerFunc{typed("image/png", "", "ETag", `"a"`), typed("image/png", "", "ETag", `"b"`)}, "200 200:changed 200:unchanged"},
 	} {
 		t.Run(name, func(t *testing.T) {
